@@ -1,0 +1,1 @@
+"""Rules only. Nothing here touches a file, the clock or the network."""

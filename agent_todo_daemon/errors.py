@@ -1,0 +1,52 @@
+"""Every error that a user can meet. Each knows its cause, its remedy and its exit status."""
+
+from __future__ import annotations
+
+from agent_todo_daemon.language import Phrase
+
+
+class AgentTodoError(Exception):
+    """The root error. `cause` and `remedy` are templates that share the keyword values."""
+
+    exit_status = 1
+
+    def __init__(self, cause: str, remedy: str = "", /, **values: object) -> None:
+        super().__init__(cause)
+        self.cause = Phrase(cause, **values)
+        self.remedy = Phrase(remedy, **values)
+
+    def render(self, language: str) -> str:
+        return f"{self.cause.render(language)} {self.remedy.render(language)}".rstrip()
+
+    def __str__(self) -> str:
+        return self.render("en")
+
+
+class WrongUsage(AgentTodoError):
+    """The command line makes no sense."""
+
+    exit_status = 2
+
+
+class Refused(AgentTodoError):
+    """The request breaks a rule, or a value in it is not usable."""
+
+
+class NotFound(Refused):
+    """No task or agent has that name."""
+
+
+class BadFile(AgentTodoError):
+    """A file that people write cannot be understood."""
+
+
+class DamagedQueue(BadFile):
+    """`tasks.json` cannot be understood. It is never overwritten or read as empty."""
+
+
+class StorageError(AgentTodoError):
+    """A file could not be read or written."""
+
+
+class Busy(StorageError):
+    """Another process holds the lock."""
