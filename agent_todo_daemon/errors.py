@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import errno
+
 from agent_todo_daemon.language import Phrase
 
 
@@ -50,3 +52,15 @@ class StorageError(AgentTodoError):
 
 class Busy(StorageError):
     """Another process holds the lock."""
+
+
+def storage_error(path: str, error: OSError) -> StorageError:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        remedy = Phrase("Free some space on that disk, then try again.")
+    elif error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+        remedy = Phrase("Give this user the right to read and write there, then try again.")
+    else:
+        remedy = Phrase("Check what is at that path, then try again.")
+    return StorageError(
+        "Cannot use {path}: {detail}.", "{remedy}", path=path, detail=error.strerror, remedy=remedy
+    )

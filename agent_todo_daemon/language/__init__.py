@@ -4,13 +4,10 @@ from __future__ import annotations
 
 LANGUAGES = ("en", "zh")
 
-_CONTROL_CODES = (*range(0x20), *range(0x7F, 0xA0))
 _LINE_SEPARATORS = (0x2028, 0x2029)
 _DIRECTION_OVERRIDES = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
-_ESCAPES = {
-    code: ascii(chr(code))[1:-1]
-    for code in (*_CONTROL_CODES, *_LINE_SEPARATORS, *_DIRECTION_OVERRIDES)
-}
+CONTROL_CODES = (*range(0x20), *range(0x7F, 0xA0), *_LINE_SEPARATORS, *_DIRECTION_OVERRIDES)
+_ESCAPES = {code: ascii(chr(code))[1:-1] for code in CONTROL_CODES}
 
 
 def one_line(text: object) -> str:

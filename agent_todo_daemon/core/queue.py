@@ -1,0 +1,123 @@
+"""One agent's tasks in memory: finding them, and noting what changed."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from agent_todo_daemon.core.task import Task, epoch_seconds, time_text
+from agent_todo_daemon.errors import NotFound, Refused
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+SHORTEST_ID = 4
+HISTORY_KEPT = 50
+FINISHED_KEPT = 100
+
+
+class Queue:
+    """The live tasks, oldest first. `search_archive` returns old ones by the start of an id."""
+
+    def __init__(
+        self, tasks: list[Task], search_archive: Callable[[str], list[Task]] = lambda start: []
+    ) -> None:
+        self.tasks = tasks
+        self.events: list[tuple[str, Task]] = []
+        self.changed = False
+        self._search_archive = search_archive
+        self._by_id = {task.id: task for task in tasks}
+        self._steps: dict[str, list[Task]] = {}
+        for task in tasks:
+            if task.parent_id:
+                self._steps.setdefault(task.parent_id, []).append(task)
+
+    def with_status(self, *statuses: str) -> list[Task]:
+        return [task for task in self.tasks if task.status in statuses]
+
+    def steps_of(self, plan: Task) -> list[Task]:
+        return self._steps.get(plan.id, [])
+
+    def plans_above(self, task: Task) -> Iterator[Task]:
+        """Yield the task's plan, that plan's plan, and so on while they are open."""
+        seen = {task.id}
+        while (plan := self._by_id.get(task.parent_id)) and not plan.is_finished:
+            if plan.id in seen:
+                return
+            seen.add(plan.id)
+            yield plan
+            task = plan
+
+    def lookup(self, name: str) -> Task | None:
+        """Return the one task with this id, or with an id that starts so."""
+        matches = self._matching(name)
+        return matches[0] if len(matches) == 1 else None
+
+    def find(self, name: str) -> Task:
+        """As `lookup`, but say why there is no such task."""
+        name = name.strip().strip("[]")
+        matches = self._matching(name)
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            raise Refused(
+                "{name} is the start of several ids: {ids}.",
+                "Give more of the id.",
+                name=name,
+                ids=", ".join(task.id for task in matches[:5]),
+            )
+        if len(name) < SHORTEST_ID:
+            raise NotFound(
+                "'{name}' is too short to name a task.",
+                "Give at least four characters of its id.",
+                name=name,
+            )
+        raise NotFound(
+            "Task {name} was not found.",
+            "`agent-todo list` shows the ids; --agent or --workspace picks another queue.",
+            name=name,
+        )
+
+    def _matching(self, name: str) -> list[Task]:
+        if name in self._by_id:
+            return [self._by_id[name]]
+        if len(name) < SHORTEST_ID:
+            return []
+        start = name.lower()
+        live = [task for task in self.tasks if task.id.lower().startswith(start)]
+        return live or self._search_archive(start)
+
+    def keep(self, task: Task) -> None:
+        """Make a new or archived task live, in its place by age."""
+        if task.id in self._by_id:
+            return
+        place = len(self.tasks)
+        if task.is_finished:
+            created = epoch_seconds(task.created_at)
+            place = sum(epoch_seconds(other.created_at) <= created for other in self.tasks)
+        self.tasks.insert(place, task)
+        self._by_id[task.id] = task
+        if task.parent_id:
+            self._steps.setdefault(task.parent_id, []).append(task)
+        self.changed = True
+
+    def record(self, task: Task, event: str, now: datetime, note: str = "") -> None:
+        """Note that something happened to a task. A change that is not recorded is not saved."""
+        self.keep(task)
+        task.updated_at = time_text(now)
+        entry = {"at": task.updated_at, "event": event} | ({"note": note} if note else {})
+        task.history = [*task.history, entry][-HISTORY_KEPT:]
+        self.events.append((event, task))
+        self.changed = True
+
+    def ripe_for_archive(self) -> list[Task]:
+        """Return the finished tasks beyond the newest 100 that no open task needs."""
+        finished = [task for task in self.tasks if task.is_finished]
+        if len(finished) <= FINISHED_KEPT:
+            return []
+        needed: set[str] = set()
+        for task in self.tasks:
+            if not task.is_finished:
+                needed.update(task.depends_on, (step.id for step in self.steps_of(task)))
+        finished.sort(key=lambda task: epoch_seconds(task.completed_at or task.updated_at))
+        return [task for task in finished[:-FINISHED_KEPT] if task.id not in needed]
