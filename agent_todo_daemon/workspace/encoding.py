@@ -1,0 +1,125 @@
+"""Tasks to and from the bytes of `tasks.json` and `archive.jsonl`."""
+
+from __future__ import annotations
+
+import json
+
+from agent_todo_daemon.core.task import DEFAULTS, PRIORITIES, Task
+from agent_todo_daemon.language import Phrase
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+VERSION = 2
+
+_TYPES = {name: list if value == () else type(value) for name, value in DEFAULTS.items()}
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class Malformed(Exception):
+    """What is wrong with some JSON. Whoever catches this knows which file it came from."""
+
+    def __init__(self, problem: Phrase) -> None:
+        super().__init__(problem)
+        self.problem = problem
+
+
+def parse_json(data: bytes) -> Any:
+    if not data.strip():
+        raise Malformed(Phrase("the file is empty"))
+    try:
+        return json.loads(data)
+    except json.JSONDecodeError as error:
+        raise Malformed(_at_line(error.lineno, _explain(error))) from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Malformed(_at_line(line, Phrase("the text is not UTF-8"))) from None
+    except (RecursionError, ValueError):
+        raise Malformed(Phrase("a value is too large or too deeply nested")) from None
+
+
+def decode_queue(data: bytes) -> tuple[list[Task], dict[str, Any]]:
+    """Return the tasks, and the top-level keys that we do not know."""
+    document = parse_json(data)
+    if not isinstance(document, dict) or not isinstance(document.get("tasks"), list):
+        raise Malformed(Phrase('there is no "tasks" list at the top level'))
+    if str(version := document.pop("version", VERSION)) != str(VERSION):
+        raise Malformed(Phrase("its version is {version}, and only 2 is known", version=version))
+    tasks: dict[str, Task] = {}
+    for number, fields in enumerate(document.pop("tasks"), start=1):
+        try:
+            task = decode_task(fields)
+            if tasks.setdefault(task.id, task) is not task:
+                raise Malformed(Phrase("an earlier task has the same id"))
+        except Malformed as error:
+            raise Malformed(_in_task(data, number, fields, error.problem)) from None
+    return list(tasks.values()), document
+
+
+def decode_task(fields: Any) -> Task:
+    if not isinstance(fields, dict):
+        raise Malformed(Phrase("it is not an object"))
+    for name, value in fields.items():
+        expected = _TYPES.get(name)
+        if expected is None or (type(value) is expected and expected is not list):
+            continue
+        if value is None or value == "":
+            fields[name] = DEFAULTS[name]
+        elif type(value) is not expected or not _has_right_items(name, value):
+            raise Malformed(Phrase('"{field}" has the wrong type of value', field=name))
+    task = Task(fields)
+    if not task.id.isprintable() or not task.id[:1].isalnum():
+        raise Malformed(Phrase("it has no usable id"))
+    task.status = task.status.strip().lower()
+    if task.priority not in PRIORITIES:
+        task.priority = task.priority.strip().lower() or Task.priority
+        if task.priority not in PRIORITIES:
+            raise Malformed(Phrase("its priority is not low, normal, high or urgent"))
+    return task
+
+
+def encode_queue(tasks: list[Task], other_keys: dict[str, Any]) -> bytes:
+    """Write one task to a line: `indent` would give up the fast encoder."""
+    head = _encode({"version": VERSION, **other_keys, "tasks": []}).removesuffix("]}")
+    body = ",".join(f"\n{_encode(vars(task))}" for task in tasks)
+    return to_bytes(f"{head}{body}\n]}}\n")
+
+
+def encode_lines(tasks: list[Task]) -> bytes:
+    return to_bytes("".join(f"{_encode(vars(task))}\n" for task in tasks))
+
+
+def to_bytes(text: str) -> bytes:
+    # An argument that was not UTF-8 holds lone surrogates. Their escapes are valid JSON.
+    return text.encode(errors="backslashreplace")
+
+
+def _has_right_items(name: str, items: list[Any]) -> bool:
+    if name != "history":
+        return all(type(item) is str for item in items)
+    return all(type(entry) is dict for entry in items)
+
+
+def _explain(error: json.JSONDecodeError) -> Phrase:
+    rest = error.doc[error.pos :].lstrip()
+    if not rest or (error.msg.startswith("Unterminated") and "\n" not in rest):
+        return Phrase("the file is cut short")
+    if rest.startswith(("//", "/*", "#")):
+        return Phrase("JSON allows no comments")
+    if "trailing comma" in error.msg or (
+        rest[0] in "]}" and error.doc[: error.pos].rstrip().endswith(",")
+    ):
+        return Phrase("JSON allows no comma before a closing bracket")
+    return Phrase("this is not JSON ({detail})", detail=error.msg)
+
+
+def _at_line(line: int, problem: Phrase) -> Phrase:
+    return Phrase("line {line}: {problem}", line=line, problem=problem)
+
+
+def _in_task(data: bytes, number: int, fields: Any, problem: Phrase) -> Phrase:
+    problem = Phrase("task {number}: {problem}", number=number, problem=problem)
+    task_id = fields.get("id") if isinstance(fields, dict) else None
+    position = data.find(to_bytes(_encode(task_id))) if task_id else -1
+    return problem if position < 0 else _at_line(data.count(b"\n", 0, position) + 1, problem)

@@ -1,0 +1,214 @@
+"""Reading and writing inside one folder whose contents cannot be trusted.
+
+An agent can put a link or a pipe in place of any file in its workspace. So every path is
+resolved, checked to lie inside, and then opened part by part without following links.
+"""
+
+from __future__ import annotations
+
+import errno
+import fcntl
+import os
+import stat
+import time
+from contextlib import contextmanager, suppress
+
+from agent_todo_daemon.errors import Busy, StorageError, storage_error
+from agent_todo_daemon.paths import is_within, read_up_to
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import BinaryIO
+
+DATA_FOLDER = ".agent-todo"
+
+_FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY
+_FILE_FLAGS = os.O_NOFOLLOW | os.O_NONBLOCK  # Opening a pipe would otherwise hang.
+
+
+class Files:
+    """The files under `root`, named by relative paths. The root itself is never created here."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+
+    def path(self, name: str) -> str:
+        return os.path.join(self.root, name)
+
+    @contextmanager
+    def reading(self, name: str) -> Iterator[BinaryIO | None]:
+        """Open a file, or give None if it is missing."""
+        with self._explaining(name):
+            try:
+                descriptor = self._open(name, os.O_RDONLY)
+            except FileNotFoundError:
+                descriptor = None
+            if descriptor is None:
+                yield None
+            else:
+                with open(descriptor, "rb") as file:
+                    yield file
+
+    def read(self, name: str, limit: int) -> bytes | None:
+        with self.reading(name) as file:
+            return read_up_to(limit, file, self.path(name)) if file else None
+
+    def holds(self, name: str, data: bytes | None) -> bool:
+        """Tell whether the file has exactly these bytes. None stands for a missing file."""
+        with self.reading(name) as file:
+            return (file.read(len(data or b"") + 1) if file else None) == data
+
+    def update(self, name: str, data: bytes) -> bool:
+        """Write a file that can be made again after a crash, if it differs. Tell if it did."""
+        if self.holds(name, data):
+            return False
+        with self.replacing(name, data, durable=False):
+            return True
+
+    def replace(self, name: str, data: bytes) -> None:
+        """Replace a file in one step. It is on disk when this returns."""
+        with self.replacing(name, data):
+            pass
+
+    @contextmanager
+    def replacing(self, name: str, data: bytes, durable: bool = True) -> Iterator[None]:
+        """Write a temporary file, and put it in place unless the block raises an error."""
+        with self._explaining(name), self._parent(name, create=True) as (folder, leaf):
+            temporary = f".{leaf}.{os.urandom(4).hex()}.tmp"
+            try:
+                flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+                with open(os.open(temporary, flags, 0o666, dir_fd=folder), "wb") as file:
+                    _inherit_access(file.fileno(), folder, leaf)
+                    file.write(data)
+                    file.flush()
+                    if durable:
+                        os.fsync(file.fileno())
+                yield
+                os.rename(temporary, leaf, src_dir_fd=folder, dst_dir_fd=folder)
+            except BaseException:
+                with suppress(OSError):
+                    os.unlink(temporary, dir_fd=folder)
+                raise
+            if durable:
+                os.fsync(folder)
+
+    def append_lines(self, name: str, data: bytes) -> None:
+        """Append whole lines. They are on disk when this returns."""
+        flags = os.O_RDWR | os.O_CREAT | os.O_APPEND
+        with self._explaining(name), open(self._open(name, flags), "ab") as file:
+            size = os.fstat(file.fileno()).st_size
+            if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
+                file.write(b"\n")  # A crash or a full disk cut the last line short.
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+            if not size:
+                with self._parent(name, create=False) as (folder, _):
+                    os.fsync(folder)
+
+    @contextmanager
+    def locked(self, name: str, patience: float) -> Iterator[int]:
+        """Hold an exclusive lock on a file, after waiting up to `patience` seconds for it."""
+        give_up = time.monotonic() + patience
+        pause = 0.001
+        while (descriptor := self._try_lock(name)) is None:
+            if time.monotonic() >= give_up:
+                raise Busy(
+                    "Another process keeps {path} locked.",
+                    "Try again. If it stays so, `lsof {path}` names the process.",
+                    path=self.path(name),
+                )
+            time.sleep(pause)
+            pause = min(pause * 1.5, 0.02)
+        try:
+            yield descriptor
+        finally:
+            os.close(descriptor)
+
+    def _try_lock(self, name: str) -> int | None:
+        with self._explaining(name):
+            descriptor = self._open(name, os.O_RDWR | os.O_CREAT)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                # A lock on a file that has since been deleted would keep nobody out.
+                if os.path.samestat(os.fstat(descriptor), os.stat(self.path(name))):
+                    return os.dup(descriptor)
+            except (BlockingIOError, FileNotFoundError):
+                pass
+            finally:
+                os.close(descriptor)
+        return None
+
+    def _open(self, name: str, flags: int) -> int:
+        creating = bool(flags & os.O_CREAT)
+        with self._parent(name, create=creating) as (folder, leaf):
+            is_new = creating and not os.access(leaf, os.F_OK, dir_fd=folder)
+            descriptor = os.open(leaf, flags | _FILE_FLAGS, 0o666, dir_fd=folder)
+            if is_new:
+                _give_to_owner_of(os.fstat(folder), descriptor)
+        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            os.close(descriptor)
+            raise OSError(errno.EINVAL, "Not a regular file")
+        return descriptor
+
+    @contextmanager
+    def _parent(self, name: str, create: bool) -> Iterator[tuple[int, str]]:
+        """Open the folder that holds a file, and give the file's name in it."""
+        root = os.path.realpath(self.root)
+        target = os.path.realpath(os.path.join(root, name))
+        if not is_within(os.path.dirname(target), root):
+            raise StorageError(
+                "{path} leads out of the workspace through a link, to {target}.",
+                "Put the real file or folder in place of the link.",
+                path=self.path(name),
+                target=target,
+            )
+        *parts, leaf = target[len(root) :].lstrip("/").split("/")
+        folder = os.open(root, _FOLDER_FLAGS)
+        try:
+            for part in parts:
+                outer, folder = folder, _open_folder(folder, part, create)
+                os.close(outer)
+            yield folder, leaf
+        finally:
+            os.close(folder)
+
+    @contextmanager
+    def _explaining(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise storage_error(self.path(name), error) from error
+
+
+def _open_folder(parent: int, name: str, create: bool) -> int:
+    try:
+        return os.open(name, _FOLDER_FLAGS | os.O_NOFOLLOW, dir_fd=parent)
+    except FileNotFoundError:
+        if not create:
+            raise
+    with suppress(FileExistsError):
+        os.mkdir(name, dir_fd=parent)
+    os.fsync(parent)
+    folder = _open_folder(parent, name, create=False)
+    _give_to_owner_of(os.fstat(parent), folder)
+    return folder
+
+
+def _inherit_access(descriptor: int, folder: int, leaf: str) -> None:
+    try:
+        replaced = os.stat(leaf, dir_fd=folder, follow_symlinks=False)
+    except FileNotFoundError:
+        _give_to_owner_of(os.fstat(folder), descriptor)
+    else:
+        _give_to_owner_of(replaced, descriptor)
+        with suppress(PermissionError):  # Some network and FAT file systems have no modes.
+            os.fchmod(descriptor, replaced.st_mode & 0o777)
+
+
+def _give_to_owner_of(model: os.stat_result, descriptor: int) -> None:
+    """Keep a daemon that runs as root from locking an agent out of its own files."""
+    if os.geteuid() == 0 and model.st_uid != 0:
+        with suppress(PermissionError):
+            os.fchown(descriptor, model.st_uid, model.st_gid)
