@@ -1,0 +1,83 @@
+"""Typed settings, and the keys that the settings file may hold."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+from agent_todo_daemon.core.policy import Policy
+from agent_todo_daemon.errors import BadFile
+from agent_todo_daemon.paths import MIB, read_user_file
+from agent_todo_daemon.settings import values
+from agent_todo_daemon.settings.schema import AnyKey, Schema, read_yaml
+
+_LARGEST = MIB
+
+_POLICY: Schema = {
+    "enabled": values.boolean,
+    "schedule": values.schedule,
+    "claim_on_change": values.boolean,
+    "active_hours": values.hours,
+    "inbox": values.inbox_path,
+    "heartbeat": values.one_of("auto", "always", "off"),
+}
+SCHEMA: Schema = {
+    "timezone": values.timezone,
+    "language": values.language,
+    "openclaw": {"config": values.text, "command": values.text, "profile": values.profile},
+    "defaults": _POLICY,
+    "agents": AnyKey({**_POLICY, "workspace": values.text}),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`defaults` and `agents` hold only what was chosen. `Policy` has the default values."""
+
+    openclaw_config: str = ""
+    openclaw_command: str = "openclaw"
+    openclaw_profile: str = ""
+    defaults: dict[str, Any] = field(default_factory=dict)
+    agents: dict[str, dict[str, Any]] = field(default_factory=dict)
+    workspaces: dict[str, str] = field(default_factory=dict)
+
+    def policy_for(self, name: str | None) -> Policy:
+        return Policy(**(self.defaults | self.agents.get(name or "", {})))
+
+
+def load_settings(path: str, must_exist: bool = False, may_be_empty: bool = True) -> Settings:
+    data = read_user_file(path, _LARGEST)
+    if data == b"" and not may_be_empty:
+        raise BadFile(
+            "{path} is empty, as if a save had not finished.",
+            "To go back to the defaults, leave a comment in it.",
+            path=path,
+        )
+    if data is None and must_exist:
+        raise BadFile(
+            "The settings file {path} does not exist.",
+            "Create it, or correct --config or AGENT_TODO_CONFIG.",
+            path=path,
+        )
+    document = read_yaml(data or b"", SCHEMA, path)
+
+    def beside_settings(typed: str) -> str:
+        return os.path.normpath(os.path.join(os.path.dirname(path), os.path.expanduser(typed)))
+
+    openclaw = document.get("openclaw", {})
+    command = openclaw.get("command", Settings.openclaw_command)
+    agents = document.get("agents", {})
+    for_all = {key: document[key] for key in ("timezone", "language") if key in document}
+    return Settings(
+        openclaw_config=beside_settings(openclaw["config"]) if "config" in openclaw else "",
+        openclaw_command=beside_settings(command) if "/" in command else command,
+        openclaw_profile=openclaw.get("profile", ""),
+        defaults=for_all | document.get("defaults", {}),
+        workspaces={
+            name: beside_settings(chosen.pop("workspace"))
+            for name, chosen in agents.items()
+            if "workspace" in chosen
+        },
+        agents=agents,
+    )

@@ -1,0 +1,123 @@
+"""One function for each kind of setting: text as typed in, a checked value out."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+import unicodedata
+import zoneinfo
+from collections.abc import Callable
+
+from agent_todo_daemon.core import cron
+from agent_todo_daemon.core.policy import ALL_DAY
+from agent_todo_daemon.errors import Refused
+from agent_todo_daemon.language import language_named
+
+Typed = str | list[str]
+
+_YES = ("true", "yes", "on", "1")
+_NO = ("false", "no", "off", "0")
+_CLOCK = r"(\d{1,2})(?::([0-5]\d))?"
+
+
+def text(typed: Typed) -> str:
+    if not isinstance(typed, str):
+        raise Refused("This must be a single value.", "Put it in quotes.")
+    if not typed.strip():
+        raise Refused("It is empty.", "Give a value, or remove the key.")
+    return typed.strip()
+
+
+def boolean(typed: Typed) -> bool:
+    word = text(typed).lower()
+    if word not in _YES + _NO:
+        raise Refused("'{value}' is not a yes or a no.", "Use true or false.", value=typed)
+    return word in _YES
+
+
+def one_of(*choices: str) -> Callable[[Typed], str]:
+    def choice(typed: Typed) -> str:
+        word = text(typed).lower().replace("_", "-")
+        word = "off" if word in _NO else word
+        if word not in choices:
+            raise Refused(
+                "'{value}' is not known.",
+                "Use one of {choices}.",
+                value=typed,
+                choices=", ".join(choices),
+            )
+        return word
+
+    return choice
+
+
+def language(typed: Typed) -> str:
+    return language_named(text(typed)) or one_of("en", "zh")(typed)
+
+
+def schedule(typed: Typed) -> str:
+    return cron.checked(text(typed))
+
+
+def timezone(typed: Typed) -> str:
+    name = text(typed)
+    try:
+        return zoneinfo.ZoneInfo(name).key
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+        known = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
+    spelling = name.lower().replace(" ", "_")
+    if spelling in known:
+        return known[spelling]
+    nearest = difflib.get_close_matches(spelling[:100], known, n=1, cutoff=0.75)
+    raise Refused(
+        "'{value}' is not a time zone.",
+        "Use a name such as {example}.",
+        value=name,
+        example=known[nearest[0]] if nearest else "Asia/Shanghai",
+    )
+
+
+def hours(typed: Typed) -> str:
+    """Return a span of the day as HH:MM-HH:MM."""
+    plain = unicodedata.normalize("NFKC", text(typed))
+    match = re.fullmatch(rf"{_CLOCK} ?(?:[-–—~]|to) ?{_CLOCK}", " ".join(plain.split()))
+    if match:
+        opens, closes = (f"{int(match[n]):02}:{match[n + 1] or '00'}" for n in (1, 3))
+        closes = "24:00" if closes == "00:00" else closes
+        if opens < "24:00" and closes <= "24:00" and opens != closes:
+            return f"{opens}-{closes}"
+    raise Refused(
+        "'{value}' is not a span of the day.",
+        'Write it as "09:00-18:00", "22:00-06:00" or, for all day, "{all_day}".',
+        value=typed,
+        all_day=ALL_DAY,
+    )
+
+
+def inbox_path(typed: Typed) -> str:
+    path = os.path.normpath(text(typed))
+    folder, name = os.path.split(path.lower())
+    if path.startswith(("/", "~")) or path.split("/")[0] in (".", ".."):
+        raise Refused(
+            "'{value}' is not a file inside the workspace.",
+            "Use a relative path such as .agent-todo/inbox.md.",
+            value=typed,
+        )
+    is_ours = folder == ".agent-todo" and (name == "lock" or name.endswith((".json", ".jsonl")))
+    if is_ours or path.lower() in ("heartbeat.md", ".agent-todo"):
+        raise Refused(
+            "'{value}' has another use, and the inbox would overwrite it.",
+            "Use a relative path such as .agent-todo/inbox.md.",
+            value=typed,
+        )
+    return path
+
+
+def profile(typed: Typed) -> str:
+    name = text(typed)
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+        raise Refused(
+            "'{value}' is not a profile's name.", "Use letters, digits, - and _.", value=name
+        )
+    return name

@@ -1,0 +1,36 @@
+# Settings for agent-todo-daemon. Copy this to ~/.config/agent-todo/config.yaml.
+# No file is needed: every value that is not commented out is the default.
+# The daemon follows changes without a restart. `agent-todo config check` checks them.
+
+# For schedules, active hours and deadlines. The default is the system's.
+# timezone: Asia/Shanghai
+
+# en or zh. AGENT_TODO_LANG overrides it for what a command prints.
+language: en
+
+openclaw:
+  # The default is OPENCLAW_CONFIG, then wherever OpenClaw would look.
+  # config: ~/.openclaw/openclaw.json
+  command: openclaw
+  # As OpenClaw's --profile.
+  # profile: work
+
+defaults:
+  # false leaves an agent to itself. Commands still work on its queue.
+  enabled: true
+  # Crontab syntax, in quotes. A sixth, leading field is seconds.
+  schedule: "* * * * *"
+  # false claims on the schedule only.
+  claim_on_change: true
+  # Nothing new is claimed outside these hours. They may cross midnight.
+  active_hours: "00:00-24:00"
+  # Inside the workspace.
+  inbox: .agent-todo/inbox.md
+  # The block in HEARTBEAT.md: auto, always or off.
+  heartbeat: auto
+
+# Any key of `defaults`, for one agent. A workspace adds an agent that OpenClaw does not run.
+# agents:
+#   writer: {schedule: "0 9-18 * * 1-5", claim_on_change: false}
+#   retired: {enabled: false}
+#   notes: {workspace: ~/notes}
