@@ -1,0 +1,68 @@
+"""What a command's handler is given, and what it gives back."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from argparse import Namespace
+from functools import cached_property
+
+from agent_todo_daemon.core.task import Task, all_fields
+from agent_todo_daemon.errors import AgentTodoError
+from agent_todo_daemon.language import Phrase, language_named
+from agent_todo_daemon.queue.agent import Agent
+from agent_todo_daemon.queue.locate import Locator
+
+
+class Reply:
+    """`value` is printed with --json, and the lines without it."""
+
+    def __init__(self, value: object, *lines: str, exit_status: int = 0) -> None:
+        self.value = all_fields(value) if isinstance(value, Task) else value
+        self.text = "\n".join(lines)
+        self.exit_status = exit_status
+
+
+class Call:
+    def __init__(self, args: Namespace) -> None:
+        self.args = args
+        self.settings_language = "en"
+        self._complaints: set[str] = set()
+
+    @cached_property
+    def locator(self) -> Locator:
+        return Locator(self.warn, self.args.workspace, self.args.agent, self.args.config)
+
+    @cached_property
+    def agent(self) -> Agent:
+        agent = self.locator.agent()
+        self.settings_language = agent.policy.language
+        return agent
+
+    @property
+    def language(self) -> str:
+        return language_from_environment() or self.settings_language
+
+    def say(self, phrase: Phrase) -> str:
+        return phrase.render(self.language)
+
+    def warn(self, error: AgentTodoError) -> None:
+        self.complain("warning", error)
+
+    def complain(self, level: str, error: AgentTodoError) -> None:
+        line = f"agent-todo: {level}: {error.render(self.language)}"
+        if line not in self._complaints:
+            self._complaints.add(line)
+            print(line, file=sys.stderr)
+
+
+def language_from_environment() -> str | None:
+    return language_named(os.environ.get("AGENT_TODO_LANG", ""))
+
+
+def use_utf8() -> None:
+    """The replies hold emoji and Chinese, whatever locale cron or a service manager sets."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

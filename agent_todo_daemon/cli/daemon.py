@@ -1,0 +1,55 @@
+"""The `agent-todo-daemon` program."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import os
+import signal
+import sys
+
+from agent_todo_daemon import __version__
+from agent_todo_daemon.cli.call import language_from_environment, use_utf8
+from agent_todo_daemon.errors import AgentTodoError
+from agent_todo_daemon.queue.directory import Origin
+
+
+def main(argv: list[str] | None = None) -> int:
+    use_utf8()
+    args = _parser().parse_args(argv)
+    # The journal adds the time itself.
+    time_prefix = "" if "JOURNAL_STREAM" in os.environ else "%(asctime)s "
+    logging.basicConfig(
+        format=f"{time_prefix}%(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S"
+    )
+    logging.getLogger("agent_todo_daemon").setLevel(logging.INFO)
+    # A reload asked for during the slow imports below would otherwise end the process.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+
+    from agent_todo_daemon.daemon.instance import only_daemon
+    from agent_todo_daemon.daemon.loop import Daemon
+
+    origin = Origin.of_process(args.config)
+    try:
+        with only_daemon(origin.settings):
+            daemon = Daemon(origin)
+            return daemon.run_once() if args.once else daemon.run()
+    except AgentTodoError as error:
+        text = error.render(language_from_environment() or "en")
+        print(f"agent-todo-daemon: error: {text}", file=sys.stderr)
+        return error.exit_status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "agent-todo-daemon",
+        description="Turn each agent's queued tasks into briefs in its inbox.",
+    )
+    parser.add_argument("--config", metavar="FILE", default="", help="use this settings file")
+    parser.add_argument("--once", action="store_true", help="make one scheduled pass and exit")
+    parser.add_argument("--version", action="version", version=f"agent-todo-daemon {__version__}")
+    return parser
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,77 @@
+"""One agent's queue, opened for use."""
+
+from __future__ import annotations
+
+import shlex
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+from agent_todo_daemon.core.brief import render_brief
+from agent_todo_daemon.core.lifecycle import settle
+from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.selection import running_task
+from agent_todo_daemon.errors import AgentTodoError
+from agent_todo_daemon.paths import make_folder
+from agent_todo_daemon.queue.directory import Directory, Member
+from agent_todo_daemon.workspace.encoding import to_bytes
+from agent_todo_daemon.workspace.files import DATA_FOLDER, Files
+from agent_todo_daemon.workspace.store import PATIENCE, Store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+CACHE = f"{DATA_FOLDER}/cache.json"
+
+
+class Agent:
+    """`warn` hears of failures that leave a change in force. `patience` is for the lock."""
+
+    def __init__(
+        self,
+        directory: Directory,
+        member: Member,
+        warn: Callable[[AgentTodoError], None],
+        patience: float = PATIENCE,
+    ) -> None:
+        self.directory = directory
+        self.member = member
+        self.workspace = member.workspace
+        self.policy = member.policy
+        self.files = Files(member.workspace)
+        self.store = Store(self.files, warn)
+        self.warn = warn
+        self.redrew_inbox = False
+        self.patience = patience
+
+    @property
+    def command(self) -> str:
+        """The shell text that runs `agent-todo` on this queue from anywhere."""
+        return shlex.join([*self.directory.program, "--workspace", self.workspace])
+
+    def now(self) -> datetime:
+        return self.policy.local(datetime.now(UTC))
+
+    def create_workspace(self) -> None:
+        make_folder(self.workspace)
+
+    def brief(self, queue: Queue, language: str = "") -> str:
+        language = language or self.policy.language
+        return render_brief(queue, running_task(queue), self.command, language)
+
+    @contextmanager
+    def edit(self, now: datetime) -> Iterator[Queue]:
+        """Change the queue under its lock, then bring the inbox and the cache up to date."""
+        with self.store.locked(self.patience):
+            with self.store.edit() as queue:
+                settle(queue, self.policy, now)
+                yield queue
+                if queue.changed:
+                    settle(queue, self.policy, now)
+            with self.store.tolerating_failure():
+                self.files.update(CACHE, self.directory.only(self.member).encode())
+            self.redrew_inbox = False
+            with self.store.tolerating_failure():
+                self.redrew_inbox = self.files.update(
+                    self.policy.inbox, to_bytes(self.brief(queue))
+                )

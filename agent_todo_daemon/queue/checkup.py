@@ -1,0 +1,122 @@
+"""Finding what is wrong with the agents and their workspaces. Only `repair` writes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from agent_todo_daemon.core.selection import dead_end, waits_for_itself
+from agent_todo_daemon.core.task import PENDING, STATUSES, epoch_seconds
+from agent_todo_daemon.errors import AgentTodoError, DamagedQueue, Refused, StorageError
+from agent_todo_daemon.queue.agent import Agent
+from agent_todo_daemon.queue.directory import LOCAL, Member, shared_id_error, unresolved_error
+from agent_todo_daemon.queue.fleet import Fleet
+from agent_todo_daemon.workspace.archive import ARCHIVE
+from agent_todo_daemon.workspace.files import DATA_FOLDER
+from agent_todo_daemon.workspace.heartbeat import HeartbeatFile
+from agent_todo_daemon.workspace.store import LOCK
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A fault stops work from being done. Anything else is a warning."""
+
+    error: AgentTodoError
+    is_fault: bool = True
+
+
+def check_fleet(fleet: Fleet, members: list[Member]) -> Iterator[Finding]:
+    yield from map(Finding, fleet.faults)
+    yield from (Finding(error, is_fault=False) for error in fleet.unknown_names())
+    yield from (Finding(unresolved_error(*pair)) for pair in fleet.directory.unresolved.items())
+    places: dict[str, dict[str, None]] = {}
+    for member in members:
+        places.setdefault(member.known_as()[0], {})[member.workspace] = None
+    for agent_id, workspaces in places.items():
+        if len(workspaces) > 1 and agent_id != LOCAL:
+            yield Finding(shared_id_error(agent_id, list(workspaces)))
+
+
+def check_workspace(agent: Agent) -> Iterator[Finding]:
+    for check in (_check_queue, _check_identity, _check_access, _check_block):
+        try:
+            yield from (Finding(warning, is_fault=False) for warning in check(agent))
+        except AgentTodoError as fault:
+            yield Finding(fault)
+
+
+def repair(agent: Agent) -> str | None:
+    """Restore a damaged queue, and return where the damaged file is kept."""
+    if not _is_damaged(agent):
+        return None
+    with agent.store.locked():
+        kept = agent.store.restore_last_good(agent.now()) if _is_damaged(agent) else None
+    with agent.edit(agent.now()):
+        return kept
+
+
+def _is_damaged(agent: Agent) -> bool:
+    try:
+        agent.store.read()
+    except DamagedQueue:
+        return True
+    return False
+
+
+def _check_queue(agent: Agent) -> Iterator[AgentTodoError]:
+    queue = agent.store.read()
+    for task in queue.tasks:
+        if task.status not in STATUSES:
+            yield Refused(
+                "Task {id} has the unknown status '{status}'.",
+                "It will be blocked; `agent-todo unblock {id}` then frees it.",
+                id=task.short_id,
+                status=task.status,
+            )
+        if not task.is_finished and task.deadline and not epoch_seconds(task.deadline):
+            yield Refused(
+                "Task {id} has the deadline '{deadline}', which is only text.",
+                "It is shown in the brief, but does not change the order.",
+                id=task.short_id,
+                deadline=task.deadline,
+            )
+    for task in queue.with_status(PENDING):
+        for reason in filter(None, (dead_end(queue, name) for name in task.depends_on)):
+            yield Refused(
+                "Task {id} can never run: {reason}.",
+                "It will be blocked; `agent-todo unblock {id}` then frees it.",
+                id=task.short_id,
+                reason=reason,
+            )
+        if (task.depends_on or task.parent_id) and waits_for_itself(queue, task):
+            yield Refused(
+                "Task {id} waits for itself, through its dependencies or its plan.",
+                "Finish or cancel one task in that circle.",
+                id=task.short_id,
+            )
+
+
+def _check_identity(agent: Agent) -> list[AgentTodoError]:
+    agent.member.identity()
+    return []
+
+
+def _check_access(agent: Agent) -> list[AgentTodoError]:
+    for name in (agent.policy.inbox, ARCHIVE, LOCK):
+        with agent.files.reading(name):
+            pass
+    folders = filter(os.path.lexists, [agent.files.path(DATA_FOLDER), agent.workspace])
+    if (folder := next(folders, None)) and not os.access(folder, os.W_OK | os.X_OK):
+        raise StorageError(
+            "{path} cannot be written to.",
+            "Give this user the right to read and write there, then try again.",
+            path=folder,
+        )
+    return []
+
+
+def _check_block(agent: Agent) -> list[AgentTodoError]:
+    if agent.policy.heartbeat != "off":
+        HeartbeatFile(agent.files)
+    return []

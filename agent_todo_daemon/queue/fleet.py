@@ -1,0 +1,170 @@
+"""Working out the agents from our settings and OpenClaw's config."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from agent_todo_daemon.errors import AgentTodoError, BadFile
+from agent_todo_daemon.openclaw.config import Config, read_config
+from agent_todo_daemon.openclaw.generation import find_program, generation_of
+from agent_todo_daemon.openclaw.location import Location, locate
+from agent_todo_daemon.openclaw.roster import RosterAgent, read_roster, shared_workspace
+from agent_todo_daemon.paths import (
+    default_settings,
+    fingerprint,
+    local_workspace,
+    own_program,
+    real,
+)
+from agent_todo_daemon.queue.directory import LOCAL, Directory, Member, Origin, same_id
+from agent_todo_daemon.settings import Settings, load_settings
+from agent_todo_daemon.workspace.store import TASKS
+
+
+@dataclass(frozen=True)
+class Fleet:
+    """`faults` are the files that could not be read. `config` is None if it never could be."""
+
+    directory: Directory
+    settings: Settings
+    location: Location
+    config: Config | None
+    config_files: list[str]
+    openclaw_program: str
+    generation: str
+    faults: list[AgentTodoError]
+
+    def unknown_names(self) -> list[AgentTodoError]:
+        """Name the entries under `agents` that apply to nobody, which is most often a typo."""
+        known = [member.id for member in self.directory.members] + list(self.directory.unresolved)
+        return [
+            BadFile(
+                "{path}, agents.{name}: there is no such agent.",
+                "Give it a workspace, or use one of these ids: {known}.",
+                path=self.directory.origin.settings,
+                name=name,
+                known=", ".join(known[:20]),
+            )
+            for name in self.settings.agents
+            if self.config and name not in known and not _entry_for(name, known)
+        ]
+
+
+def load_fleet(
+    origin: Origin, spare_settings: Settings | None = None, spare_config: Config | None = None
+) -> Fleet:
+    """A spare stands in for a file that cannot be read. Bad settings with no spare raise."""
+    sources = _Sources()
+    faults: list[AgentTodoError] = []
+    sources.reading(origin.settings)
+    try:
+        settings = load_settings(
+            origin.settings,
+            must_exist=origin.settings != default_settings(),
+            may_be_empty=spare_settings in (None, Settings()),
+        )
+    except AgentTodoError as error:
+        if spare_settings is None:
+            raise
+        settings = spare_settings
+        faults.append(error)
+    environment = dict(os.environ) | {name: v for name, v in origin.variables.items() if v}
+    named = settings.openclaw_config or environment.get("OPENCLAW_CONFIG", "")
+    location = locate(environment, settings.openclaw_profile, named, sources.exists)
+    config: Config | None
+    try:
+        config = read_config(location, sources.reading)
+    except AgentTodoError as error:
+        config = spare_config
+        faults.append(error)
+    config_files = [path for path, seen in sources.seen.items() if not isinstance(seen, bool)]
+
+    openclaw_program = find_program(settings.openclaw_command, sources.reading)
+    generation = generation_of(openclaw_program, config or Config())
+    program = own_program()
+    sources.exists(program[0])
+    directory = Directory(origin, sources.seen, program, settings.policy_for(None), [], "", {})
+    _enrol(directory, settings, _roster(config, location, generation, sources), generation)
+    _enrol_unlisted(directory, settings, config, location, sources)
+    if config:
+        used = {name: environment.get(name, "") for name in sorted(config.variables_used)}
+        directory.origin = Origin(origin.settings, origin.variables | used)
+    return Fleet(
+        directory, settings, location, config, config_files, openclaw_program, generation, faults
+    )
+
+
+class _Sources:
+    """What the result depends on. A file is noted before it is read, so no change is missed."""
+
+    def __init__(self) -> None:
+        self.seen: dict[str, list[int] | bool | None] = {}
+
+    def reading(self, path: str) -> None:
+        self.seen[path] = fingerprint(path)
+
+    def exists(self, path: str) -> bool:
+        return bool(self.seen.setdefault(path, os.path.exists(path)))
+
+
+def _roster(
+    config: Config | None, location: Location, generation: str, sources: _Sources
+) -> list[RosterAgent]:
+    """Return OpenClaw's agents, or none where there is no sign of it."""
+    if config is None:
+        return []
+    roster = read_roster(config, location, generation)
+    return roster if config.exists or sources.exists(roster[0].workspace) else []
+
+
+def _enrol(
+    directory: Directory, settings: Settings, roster: list[RosterAgent], generation: str
+) -> None:
+    """Add OpenClaw's agents, then those that only our settings name."""
+    others = dict(settings.workspaces)
+    for agent in roster:
+        entry = agent.id if agent.id in settings.agents else _entry_for(agent.id, settings.agents)
+        workspace = others.pop(entry or "", "")
+        policy = settings.policy_for(entry)
+        if workspace or _is_knowable(agent.workspace):
+            place = real(workspace or agent.workspace)
+            directory.members.append(Member(agent.id, agent.label, place, policy, generation))
+        else:
+            directory.unresolved[agent.id] = agent.workspace
+        if agent.is_default:
+            directory.default_id = agent.id
+    for name, workspace in others.items():
+        directory.members.append(Member(name, name, real(workspace), settings.policy_for(name)))
+        directory.default_id = directory.default_id or name
+
+
+def _enrol_unlisted(
+    directory: Directory,
+    settings: Settings,
+    config: Config | None,
+    location: Location,
+    sources: _Sources,
+) -> None:
+    """Add `local` where there is no agent, and keep serving queues that no agent has now."""
+    places = []
+    if config and not directory.default_id:
+        directory.default_id = LOCAL
+        places.append(local_workspace())
+    else:
+        # agent-todo 1.2.1 used agents.defaults.workspace even when no agent did.
+        for place in (local_workspace(), shared_workspace(config or Config(), location)):
+            is_new = _is_knowable(place) and real(place) not in directory.workspaces()
+            if is_new and sources.exists(os.path.join(place, TASKS)):
+                places.append(real(place))
+    policy = settings.policy_for(_entry_for(LOCAL, settings.agents))
+    directory.members += [Member(LOCAL, LOCAL, place, policy) for place in places]
+
+
+def _is_knowable(path: str) -> bool:
+    return os.path.isabs(path) and "${" not in path
+
+
+def _entry_for(agent_id: str, names: Iterable[str]) -> str | None:
+    return next((name for name in names if same_id(name, agent_id)), None)

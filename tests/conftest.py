@@ -1,0 +1,42 @@
+import os
+import time
+
+import pytest
+from hypothesis import settings
+
+from tests.support.home import Home
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+OUTSIDE_INFLUENCES = (
+    "AGENT_TODO_",
+    "OPENCLAW_",
+    "XDG_",
+    "TODO_DB",
+    "NOTIFY_",
+    "WATCHDOG_",
+    "DBUS_",
+)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has its own HOME, and a PATH with no real OpenClaw or service manager."""
+    for name in os.environ:
+        if name.startswith(OUTSIDE_INFLUENCES):
+            monkeypatch.delenv(name)
+    home = Home(tmp_path.resolve() / "home")
+    monkeypatch.setenv("HOME", str(home.path))
+    monkeypatch.setenv("PATH", str(home.bin))
+    monkeypatch.setenv("TZ", "UTC")
+    monkeypatch.chdir(home.path)
+    time.tzset()
+    yield home
+    home.stop_daemons()
+
+
+@pytest.fixture
+def ws(home):
+    """A workspace outside any roster."""
+    return home.workspace("ws")

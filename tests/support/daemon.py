@@ -1,0 +1,46 @@
+"""The daemon as a real process."""
+
+import os
+import signal
+import subprocess
+import sys
+
+from tests.support.home import SCRIPTS, wait_for
+
+# Source text to run before the daemon starts. These change its surroundings, not its logic.
+QUICK_SWEEPS = "from agent_todo_daemon.daemon import loop; loop.SWEEP_SECONDS = 0.1"
+NO_SWEEPS = "from agent_todo_daemon.daemon import loop; loop.SWEEP_SECONDS = 3600"
+NO_EVENTS = "from watchdog.observers.api import EventEmitter as E; E.queue_event = lambda *_: None"
+_START = "from agent_todo_daemon.cli.daemon import main; raise SystemExit(main())"
+
+
+class Daemon:
+    def __init__(self, log_path, arguments, first=(), env=None):
+        program = [SCRIPTS / "agent-todo-daemon"]
+        if first:
+            program = [sys.executable, "-c", "\n".join([*first, _START])]
+        self._log_path = log_path
+        with log_path.open("wb") as log:
+            self.process = subprocess.Popen(
+                [*program, *arguments], stdout=log, stderr=log, env=os.environ | (env or {})
+            )
+
+    @property
+    def log(self):
+        return self._log_path.read_text(encoding="utf-8")
+
+    def wait_until_ready(self):
+        wait_for(lambda: "INFO ready" in self.log or self.process.poll() is not None, timeout=60)
+        assert self.process.poll() is None, self.log
+        return self
+
+    def wait_for_log(self, text, times=1):
+        wait_for(lambda: self.log.count(text) >= times)
+
+    def stop(self):
+        self.process.send_signal(signal.SIGTERM)
+        return self.process.wait(timeout=30)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
