@@ -1,0 +1,159 @@
+"""The daemon's loop. Other threads and signal handlers only post messages to it."""
+
+from __future__ import annotations
+
+import logging
+import math
+import os
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
+
+from agent_todo_daemon.daemon.notify import Notifier
+from agent_todo_daemon.daemon.post import Post
+from agent_todo_daemon.daemon.schedule import Ticker, schedule_of
+from agent_todo_daemon.daemon.staff import Staff
+from agent_todo_daemon.daemon.watcher import Watcher
+from agent_todo_daemon.queue.directory import Origin
+
+log = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 10.0
+_CONFIG = "config"  # A subject of the watcher. The others are workspaces, which begin with a slash.
+_SETTLE_AFTER_SAVE = 0.2
+_SETTLE_AFTER_REMOVAL = 1.0  # Writing into a folder that is being deleted would stop the deletion.
+_CLOCK_JUMP = 1.0
+
+
+class Daemon:
+    def __init__(self, origin: Origin) -> None:
+        self._notifier = Notifier()
+        self._messages: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._is_stopping = False
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: self._stop())
+        signal.signal(signal.SIGHUP, lambda *_: self._post(self._reload, True))
+        self._staff = Staff(origin)
+        self._due: dict[str, float] = {}
+        self._next_sweep = self._next_ping = 0.0
+        self._clock_offset = time.time() - time.monotonic()
+
+    def run_once(self) -> int:
+        """Make one scheduled pass over every workspace, and return the exit status."""
+        for post in self._staff.posts.values():
+            if not self._is_stopping:
+                post.look_once()
+        return 1 if self._staff.has_faults() else 0
+
+    def run(self) -> int:
+        self._watcher = Watcher(partial(self._post, self._file_changed))
+        self._ticker = Ticker(partial(self._post, self._tick))
+        self._staff.introduce()
+        self._follow_staff()
+        self._look_at_what_is_due()
+        self._notifier.send("READY=1")
+        log.info("ready, with pid %d", os.getpid())
+        while not self._is_stopping:
+            self._take_messages(self._seconds_to_wait())
+            self._notice_clock_jump()
+            self._sweep_if_due()
+            self._look_at_what_is_due()
+        self._notifier.send("STOPPING=1")
+        self._ticker.stop()
+        self._watcher.stop()
+        log.info("stopped")
+        return 0
+
+    def _post(self, handler: Callable[..., None], *arguments: object) -> None:
+        self._messages.put(partial(handler, *arguments))
+
+    def _stop(self) -> None:
+        self._is_stopping = True
+        self._post(lambda: None)
+
+    def _seconds_to_wait(self) -> float:
+        until_chore = min(self._next_sweep, self._next_ping) - time.monotonic()
+        until_look = min(self._due.values(), default=math.inf) - time.time()
+        return max(0, min(until_chore, until_look))
+
+    def _take_messages(self, timeout: float) -> None:
+        with suppress(Empty):
+            self._messages.get(timeout=timeout)()
+        for _ in range(self._messages.qsize()):
+            self._messages.get()()
+
+    def _look_in(self, seconds: float, subject: str) -> None:
+        self._due[subject] = min(time.time() + seconds, self._due.get(subject, math.inf))
+
+    def _file_changed(self, subject: str, is_removal: bool) -> None:
+        soon = _SETTLE_AFTER_SAVE if subject == _CONFIG else 0
+        self._look_in(_SETTLE_AFTER_REMOVAL if is_removal else soon, subject)
+
+    def _tick(self, schedule: str) -> None:
+        for workspace, post in self._staff.posts.items():
+            if schedule_of(post.agent.policy) == schedule and post.tick():
+                self._look_in(0, workspace)
+
+    def _notice_clock_jump(self) -> None:
+        offset = time.time() - time.monotonic()
+        jump, self._clock_offset = offset - self._clock_offset, offset
+        if abs(jump) > _CLOCK_JUMP:
+            self._ticker.notice_clock_jump(went_back=jump < 0)
+            self._due = dict.fromkeys([*self._due, *self._staff.posts], 0.0)
+
+    def _sweep_if_due(self) -> None:
+        if time.monotonic() < self._next_sweep:
+            return
+        self._next_sweep = time.monotonic() + SWEEP_SECONDS
+        if not self._staff.fleet.directory.is_current():
+            self._look_in(_SETTLE_AFTER_SAVE, _CONFIG)
+        for workspace, post in self._staff.posts.items():
+            if post.has_changed():
+                self._look_in(0, workspace)
+
+    def _look_at_what_is_due(self) -> None:
+        now = time.time()
+        for subject in [subject for subject, due in self._due.items() if due <= now]:
+            if self._is_stopping:
+                return
+            del self._due[subject]
+            if subject == _CONFIG:
+                self._reload(False)
+            elif post := self._staff.posts.get(subject):
+                self._look_at(subject, post)
+            self._ping_if_due()
+        self._ping_if_due()
+
+    def _look_at(self, workspace: str, post: Post) -> None:
+        self._watcher.follow(workspace, post.watched)
+        post.look()
+        if post.due is not None:
+            self._due[workspace] = post.due
+
+    def _ping_if_due(self) -> None:
+        """Sent from this thread, so that systemd restarts a loop that is stuck."""
+        if time.monotonic() >= self._next_ping:
+            self._next_ping = time.monotonic() + self._notifier.ping_interval
+            if self._next_ping < math.inf:
+                self._notifier.send("WATCHDOG=1")
+
+    def _reload(self, was_asked: bool) -> None:
+        if was_asked:
+            self._notifier.send("RELOADING=1")
+        if was_asked or not self._staff.fleet.directory.is_current():
+            for workspace in self._staff.reload(was_asked):
+                self._watcher.follow(workspace, [])
+            self._follow_staff()
+        else:
+            self._watcher.follow(_CONFIG, self._staff.config_paths())
+        if was_asked:
+            self._notifier.send("READY=1")
+
+    def _follow_staff(self) -> None:
+        posts = self._staff.posts
+        self._watcher.follow(_CONFIG, self._staff.config_paths())
+        self._ticker.follow(post.agent.policy for post in posts.values())
+        self._due |= dict.fromkeys(posts, 0.0)

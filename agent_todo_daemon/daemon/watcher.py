@@ -1,0 +1,112 @@
+"""File events, reduced to "look at this". They only save time: the sweep misses nothing."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from watchdog import events
+from watchdog.observers import Observer
+from watchdog.observers.api import ObservedWatch
+
+log = logging.getLogger(__name__)
+
+# Never opens or closes, or each look at a file would ask for another.
+_WANTED: list[type[events.FileSystemEvent]] = [
+    events.DirCreatedEvent,
+    events.DirDeletedEvent,
+    events.DirMovedEvent,
+    events.EventsLostEvent,
+    events.FileCreatedEvent,
+    events.FileDeletedEvent,
+    events.FileModifiedEvent,
+    events.FileMovedEvent,
+]
+
+OnChange = Callable[[str, bool], None]
+
+
+class _Folder(events.FileSystemEventHandler):
+    """One watched folder, and for each subject the names in it that matter."""
+
+    def __init__(self, path: str, on_change: OnChange) -> None:
+        self.path = path
+        self.names: dict[str, set[str]] = {}
+        self.watch: ObservedWatch | None = None
+        self.inode: int | None = None
+        self._on_change = on_change
+
+    def dispatch(self, event: events.FileSystemEvent) -> None:
+        source, destination = os.fsdecode(event.src_path), os.fsdecode(event.dest_path)
+        is_removal = event.event_type == events.EVENT_TYPE_DELETED
+        is_whole_folder = source == self.path
+        if is_whole_folder and is_removal:
+            self.inode = None  # A folder made in its place may well get the same number.
+        for subject, names in self.names.copy().items():
+            if os.path.basename(destination) in names:
+                self._on_change(subject, False)
+            elif is_whole_folder or os.path.basename(source) in names:
+                self._on_change(subject, is_removal or bool(destination))
+
+
+class Watcher:
+    """`on_change(subject, is_removal)` runs on another thread, and must only post a message."""
+
+    def __init__(self, on_change: OnChange) -> None:
+        self._on_change = on_change
+        self._folders: dict[str, _Folder] = {}
+        self._followed: dict[str, set[str]] = {}
+        self._has_failed = False
+        self._observer = Observer()
+        self._observer.start()
+
+    def follow(self, subject: str, paths: Iterable[str]) -> None:
+        """Report on these files from now on. Call again whenever their folders may have changed."""
+        wanted: dict[str, set[str]] = {}
+        for path in paths:
+            folder, name = _nearest_existing_folder(path)
+            wanted.setdefault(folder, set()).add(name)
+        for path in self._followed.pop(subject, set()) - wanted.keys():
+            del self._folders[path].names[subject]
+            if not self._folders[path].names:
+                self._unwatch(self._folders.pop(path))
+        for path, names in wanted.items():
+            watched = self._folders.setdefault(path, _Folder(path, self._on_change))
+            watched.names[subject] = names
+            self._renew(watched)
+            self._followed.setdefault(subject, set()).add(path)
+
+    def stop(self) -> None:
+        self._observer.stop()
+        self._observer.join()
+
+    def _renew(self, folder: _Folder) -> None:
+        """A watch stays with the folder that it was put on, even one deleted or renamed away."""
+        try:
+            inode = os.stat(folder.path).st_ino
+            if inode != folder.inode:
+                self._unwatch(folder)
+                folder.inode = inode
+                folder.watch = self._observer.schedule(folder, folder.path, event_filter=_WANTED)
+        except (FileNotFoundError, NotADirectoryError):
+            folder.inode = None
+        except (OSError, RuntimeError) as error:
+            if not self._has_failed:
+                log.warning("cannot watch %s (%s); the sweep covers it", folder.path, error)
+            self._has_failed = True
+
+    def _unwatch(self, folder: _Folder) -> None:
+        if folder.watch:
+            with suppress(KeyError, OSError):
+                self._observer.unschedule(folder.watch)
+            folder.watch = None
+
+
+def _nearest_existing_folder(path: str) -> tuple[str, str]:
+    """Return the folder to watch for a file that may not exist yet, and the name to wait for."""
+    folder, name = os.path.split(path)
+    while not os.path.isdir(folder):
+        folder, name = os.path.split(folder)
+    return os.path.realpath(folder), name
