@@ -1,0 +1,1 @@
+"""Measurements of real processes, in a throw-away HOME. Run them with `make bench`."""
