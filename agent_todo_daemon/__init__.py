@@ -46,8 +46,9 @@ def add_task(
 def list_tasks(*, workspace: str | PathLike[str] = "", agent: str = "") -> list[dict[str, Any]]:
     """Return what `agent-todo list --json` prints."""
     from agent_todo_daemon.core.task import all_fields
+    from agent_todo_daemon.queue.views import current
 
-    return [all_fields(task) for task in _open(workspace, agent).store.read().tasks]
+    return [all_fields(task) for task in current(_open(workspace, agent)).tasks]
 
 
 def _open(workspace: str | PathLike[str], agent_id: str) -> Agent:

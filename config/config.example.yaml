@@ -26,11 +26,22 @@ defaults:
   active_hours: "00:00-24:00"
   # Inside the workspace.
   inbox: .agent-todo/inbox.md
-  # The block in HEARTBEAT.md: auto, always or off.
+  # The block in HEARTBEAT.md: auto, always, when-busy or off.
   heartbeat: auto
+  # auto, openclaw, off, or a command as a list of arguments.
+  wake: auto
+  max_wakes_per_hour: 60
+  # A started task is taken back after this long without a word. Durations: 30s, 5m, 2h, 1d.
+  lease: 2h
+  max_attempts: 3
+  # The wait before the second attempt. It doubles with each further one.
+  retry_after: 5m
 
 # Any key of `defaults`, for one agent. A workspace adds an agent that OpenClaw does not run.
 # agents:
 #   writer: {schedule: "0 9-18 * * 1-5", claim_on_change: false}
 #   retired: {enabled: false}
-#   notes: {workspace: ~/notes}
+#   notes: {workspace: ~/notes, wake: [my-agent, --once]}
+
+# Apprise URLs, told of overdue and blocked tasks, silent agents and damaged queues.
+# alerts: ["json://127.0.0.1:9000/hook"]

@@ -4,6 +4,8 @@ import time
 import pytest
 from hypothesis import settings
 
+from agent_todo_daemon.queue.agent import Agent
+from tests.support.clock import Clock
 from tests.support.home import Home
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -34,6 +36,14 @@ def home(tmp_path, monkeypatch):
     time.tzset()
     yield home
     home.stop_daemons()
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The time that commands run in this process see. It moves only when told to."""
+    clock = Clock()
+    monkeypatch.setattr(Agent, "now", lambda agent: agent.policy.local(clock.read()))
+    return clock
 
 
 @pytest.fixture

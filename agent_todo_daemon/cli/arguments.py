@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from agent_todo_daemon import __version__
-from agent_todo_daemon.core.task import PRIORITIES, STATUSES
+from agent_todo_daemon.core.task import DELEGATED, PRIORITIES, STATUSES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +27,11 @@ def _text(name: str, metavar: str, help: str, **options: Any) -> Argument:
     return name, {"metavar": metavar, "help": help, "default": ""} | options
 
 
+def _detail(name: str, metavar: str, help: str, **options: Any) -> Argument:
+    """A flag that is None unless given, since `edit` takes an empty value as "clear it"."""
+    return _text(name, metavar, help, default=None, **options)
+
+
 def _switch(name: str, help: str) -> Argument:
     return name, {"action": "store_true", "help": help}
 
@@ -42,17 +47,24 @@ def _comma_list(text: str) -> list[str]:
 _ID = _text("id", "ID", "a task's id, or at least its first four characters")
 _TITLE = _text("title", "TITLE", "what is to be done; put -- before one that starts with -")
 _REASON = _text("--reason", "TEXT", "why")
-TASK_DETAILS = (
-    _text("--task-type", "TYPE", "any word (default: general)", default="general"),
-    _text("--deadline", "WHEN", "such as tomorrow 9am, Friday, 2h, 2027-01-20 or 明天"),
-    _text("--source", "SOURCE", "where it came from, such as forum:#19 or chat:direct"),
-    _text("--next-action", "TEXT", "the first thing to do (default: the title)"),
-    _text("--success-criteria", "TEXT", "how to tell that it is done"),
-    _text("--tags", "A,B", "labels", type=_comma_list),
-    _text("--parent-id", "ID", "the plan that this is a step of"),
-    _text("--depends-on", "ID,ID", "tasks that must be done first", type=_comma_list),
-    _choice("--priority", PRIORITIES, "default: normal", default="normal"),
+_DETAILS = (
+    _detail("--task-type", "TYPE", "any word (default: general)"),
+    _detail("--deadline", "WHEN", "such as tomorrow 9am, Friday, 2h, 2027-01-20 or 明天"),
+    _detail("--source", "SOURCE", "where it came from, such as forum:#19 or chat:direct"),
+    _detail("--next-action", "TEXT", "the first thing to do (default: the title)"),
+    _detail("--success-criteria", "TEXT", "how to tell that it is done"),
+    _detail("--tags", "A,B", "labels", type=_comma_list),
+    _detail("--parent-id", "ID", "the plan that this is a step of"),
+    _detail("--depends-on", "ID,ID", "tasks that must be done first", type=_comma_list),
+    _choice("--priority", PRIORITIES, "default: normal"),
+    _detail("--not-before", "WHEN", "do not begin it earlier"),
+    _detail("--repeat", "CRON", "a schedule such as '0 9 * * 1-5' or @daily; off ends it"),
+    _detail("--lease", "DURATION", "how long it may run without a word, such as 30m"),
+    _detail("--max-attempts", "N", "how often it is tried before it is blocked"),
 )
+_KEY = _detail("--key", "KEY", "add nothing if a task with this key exists; print that one")
+_NEW_TITLE = _detail("--title", "TITLE", "a new title")
+DETAIL_NAMES = [flag[2:].replace("-", "_") for flag, _ in (*_DETAILS, _KEY)]
 _EVERYWHERE = (
     _text("--workspace", "DIR", "use the queue in this folder"),
     _text("--agent", "ID", "use this agent's queue"),
@@ -61,20 +73,23 @@ _EVERYWHERE = (
 )
 
 COMMANDS = {
-    "add": Command("work.add", "queue a task", _TITLE, *TASK_DETAILS),
+    "add": Command("adding.add", "queue a task", _TITLE, *_DETAILS, _KEY),
     "plan": Command(
-        "work.plan",
+        "adding.plan",
         "queue a task with steps that run in order",
         _TITLE,
         _text("--steps", "'A; B'", "the steps, separated by semicolons", required=True),
-        *TASK_DETAILS,
+        *_DETAILS,
+        _KEY,
     ),
     "dispatch": Command(
-        "work.dispatch",
+        "adding.dispatch",
         "queue a task for another agent",
         _TITLE,
         _text("--to-agent", "ID", "who is to do it", required=True),
-        *TASK_DETAILS,
+        _switch("--no-follow-up", "add no task here when it ends or is blocked"),
+        *_DETAILS,
+        _KEY,
     ),
     "start": Command(
         "work.start",
@@ -89,28 +104,69 @@ COMMANDS = {
     "done": Command(
         "work.done", "finish a task (alias: complete)", _ID, _text("--note", "TEXT", "the result")
     ),
+    "progress": Command(
+        "work.progress",
+        "report on a task, which renews its lease",
+        _ID,
+        _text("--note", "TEXT", "how far it has come"),
+    ),
+    "fail": Command("work.fail", "end an attempt, to be tried again later", _ID, _REASON),
     "block": Command("work.block", "set a task aside until it is unblocked", _ID, _REASON),
-    "unblock": Command("work.unblock", "put a blocked task back in line", _ID),
-    "cancel": Command("work.cancel", "drop a task and its open steps", _ID, _REASON),
+    "unblock": Command(
+        "work.unblock",
+        "put a blocked task back in line",
+        _ID,
+        _text("--note", "TEXT", "what changed, for the next brief"),
+    ),
+    "cancel": Command(
+        "work.cancel", "drop a task and its open steps, or end a series", _ID, _REASON
+    ),
+    "edit": Command(
+        "adding.edit",
+        "change an open task; an empty value clears a detail",
+        _ID,
+        _NEW_TITLE,
+        *_DETAILS,
+    ),
+    "pause": Command("work.pause", "hold the agent's claims and wakes"),
+    "resume": Command("work.resume", "end a pause"),
     "list": Command(
         "look.list_tasks",
         "list tasks",
-        _choice("--status", (*STATUSES, ""), "only those with this status", metavar="STATUS"),
+        _choice(
+            "--status", (*STATUSES, DELEGATED, ""), "only those with this status", metavar="STATUS"
+        ),
         _text("--owner-agent", "ID", "only those that this agent owns"),
+        _text(
+            "--tag",
+            "A,B",
+            "only those with all these tags",
+            type=_comma_list,
+            action="extend",
+            default=[],
+        ),
+        _text("--search", "WORDS", "only those with all these words in their texts or notes"),
+        _switch("--repeating", "only the open occurrence of each series"),
         _switch("--archived", "list the old finished tasks instead"),
     ),
     "show": Command("look.show", "print every field of a task (alias: view)", _ID),
+    "why": Command("look.why", "say what a task waits for, and what would free it", _ID),
     "report": Command("look.report", "print a task's report, ready to post", _ID),
-    "init": Command("work.init", "create the queue"),
+    "init": Command("adding.init", "create the queue"),
     "agents": Command(
         "setup.agents", "list the agents and their workspaces", _choice("action", ("list",), "")
     ),
     "setup-heartbeat": Command(
-        "setup.setup_heartbeat",
-        "put the queue's block into HEARTBEAT.md",
+        "equip.setup_heartbeat",
+        "put the queue's block into HEARTBEAT.md, or the heartbeat scratch",
         _switch("--write", "write it; without this, only say what would change"),
         _switch("--all", "in every agent's workspace"),
         _switch("--dry-run", "write nothing, even with --write"),
+    ),
+    "install-skill": Command(
+        "equip.install_skill",
+        "teach an agent the queue, and replace agent-todo 1.2.1's scripts",
+        _switch("--all", "in every agent's workspace"),
     ),
     "config": Command(
         "setup.check_config",
@@ -126,6 +182,7 @@ COMMANDS = {
         "doctor.doctor",
         "check the queues, the config and the daemon",
         _switch("--repair", "set a damaged queue aside and restore its last good copy"),
+        _switch("--wake", "prove with a harmless task that the agent wakes; costs one turn"),
     ),
 }
 _ALIASES = {"complete": "done", "view": "show"}

@@ -11,6 +11,7 @@ from functools import cached_property
 from agent_todo_daemon.core.task import Task, all_fields
 from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.language import Phrase, language_named
+from agent_todo_daemon.openclaw.launcher import launching_skill
 from agent_todo_daemon.queue.agent import Agent
 from agent_todo_daemon.queue.locate import Locator
 
@@ -43,6 +44,12 @@ class Call:
     @property
     def language(self) -> str:
         return language_from_environment() or self.settings_language
+
+    @property
+    def report_language(self) -> str:
+        """1.2.1 wrote its reports in Chinese, and its users' scripts pass them on."""
+        is_chosen = language_from_environment() or "language" in vars(self.agent.policy)
+        return "zh" if launching_skill() and not is_chosen else self.language
 
     def say(self, phrase: Phrase) -> str:
         return phrase.render(self.language)

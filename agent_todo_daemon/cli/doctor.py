@@ -7,13 +7,28 @@ from collections.abc import Iterator
 
 from agent_todo_daemon.cli.call import Call, Reply
 from agent_todo_daemon.cli.setup import everyone
+from agent_todo_daemon.daemon.courier import notifier_for
 from agent_todo_daemon.daemon.instance import running_daemon
+from agent_todo_daemon.daemon.proof import prove_wake, roster_differences
+from agent_todo_daemon.daemon.reach import Reach, Survey
 from agent_todo_daemon.errors import AgentTodoError, Refused
 from agent_todo_daemon.language import Phrase, one_line
+from agent_todo_daemon.openclaw.launcher import launching_skill
 from agent_todo_daemon.queue.agent import Agent
-from agent_todo_daemon.queue.checkup import Finding, check_fleet, check_workspace, repair
+from agent_todo_daemon.queue.checkup import (
+    Finding,
+    check_fleet,
+    check_workspace,
+    faults_into,
+    repair,
+)
 from agent_todo_daemon.queue.fleet import Fleet, load_fleet
-from agent_todo_daemon.queue.heartbeat import claim_command, has_block, wants_block
+from agent_todo_daemon.queue.heartbeat import (
+    claim_command,
+    has_block,
+    keeps_standing_block,
+    script_in,
+)
 from agent_todo_daemon.settings import Settings
 from agent_todo_daemon.workspace.heartbeat import HEARTBEAT, HeartbeatFile
 from agent_todo_daemon.workspace.identity import LOCAL_JSON
@@ -25,27 +40,42 @@ def doctor(call: Call) -> Reply:
     directory = fleet.directory
     call.settings_language = directory.default_policy.language
     members = everyone(call, fleet)
-    agents = {m.workspace: Agent(directory, m, call.warn) for m in reversed(members)}
+    agents = {
+        m.workspace: Agent(directory, directory.member_at(m.workspace), call.warn) for m in members
+    }
+    process = running_daemon(directory.origin.settings)
+    survey = Survey(fleet, daemon_runs=bool(process))
     findings = list(check_fleet(fleet, members))
     facts: dict[str, object] = {}
     repairs = list(_repair_all(list(agents.values()), findings)) if call.args.repair else []
+    current = None
     try:
-        facts |= _facts(agents[call.locator.workspace(lambda: directory)], fleet, len(agents))
+        current = agents[call.locator.workspace(lambda: directory)]
+        facts |= _facts(current, fleet, survey, len(agents))
     except AgentTodoError as error:
         if call.args.agent or not any(finding.is_fault for finding in findings):
             findings.append(Finding(error))
-    for agent in reversed(agents.values()):
+    for agent in agents.values():
         findings += check_workspace(agent)
-    facts |= {"settings": directory.origin.settings, "daemon": _daemon_state(fleet, findings)}
+        if cost := survey.idle_cost(agent):
+            findings.append(Finding(cost, is_fault=False))
+    for number, url in enumerate(fleet.settings.alerts, start=1):
+        with faults_into(findings):
+            notifier_for(number, url)
+    facts |= {"settings": directory.origin.settings, "daemon": _daemon_state(process, findings)}
+    reaches = _reaches(call, fleet, survey, list(agents.values()))
+    if call.args.wake and current:
+        facts |= _prove(fleet, current, bool(process), findings)
 
     faults = _texts(call, findings, faults=True)
     warnings = _texts(call, findings, faults=False)
     repaired = [call.say(phrase) for phrase in repairs]
     value = {key.replace(" ", "_"): fact for key, fact in facts.items()}
     return Reply(
-        value | {"repaired": repaired, "warnings": warnings, "faults": faults},
+        value | {"agents": reaches, "repaired": repaired, "warnings": warnings, "faults": faults},
         "agent-todo doctor",
         *(f"- {key}: {one_line(fact)}" for key, fact in facts.items()),
+        *(_reach_line(call, **reach) for reach in reaches),
         *(f"🔧 {text}" for text in repaired),
         *(f"⚠️ {text}" for text in warnings),
         *([f"❌ {text}" for text in faults] or [call.say(Phrase("✅ No faults found."))]),
@@ -53,20 +83,48 @@ def doctor(call: Call) -> Reply:
     )
 
 
+def _reaches(call: Call, fleet: Fleet, survey: Survey, agents: list[Agent]) -> list[dict[str, str]]:
+    found = [(agent.member.known_as()[0], survey.reach(agent)) for agent in agents]
+    for agent_id, path in fleet.directory.unresolved.items():
+        why = Phrase("its workspace is unresolved: {path}", path=path)
+        found.append((agent_id, Reach("none", why)))
+    return [{"agent_id": id_, "way": reach.way, "why": call.say(reach.why)} for id_, reach in found]
+
+
+def _reach_line(call: Call, agent_id: str, way: str, why: str) -> str:
+    if way == "none":
+        why = f"⚠️ {call.say(Phrase('no brief can reach it:'))} {why}"
+    return f"- agent {one_line(agent_id)}: {why}"
+
+
+def _prove(
+    fleet: Fleet, agent: Agent, daemon_runs: bool, findings: list[Finding]
+) -> dict[str, object]:
+    facts: dict[str, object] = {}
+    if fleet.has_openclaw and agent.member.openclaw:
+        with faults_into(findings):
+            differences = [Finding(error) for error in roster_differences(fleet)]
+            findings += differences
+            facts["roster"] = "differs from OpenClaw's ❌" if differences else "as OpenClaw's ✅"
+    facts["wake"] = "not proved ❌"
+    with faults_into(findings):
+        facts["wake"] = f"answered in {prove_wake(fleet, agent, daemon_runs):.1f} s ✅"
+    return facts
+
+
 def _repair_all(agents: list[Agent], findings: list[Finding]) -> Iterator[Phrase]:
     for agent in agents:
-        try:
+        with faults_into(findings):
             if kept := repair(agent):
                 yield Phrase(
                     "Restored the last good copy of {path}. The damaged file is kept as {kept}.",
                     path=agent.files.path(TASKS),
                     kept=kept,
                 )
-        except AgentTodoError as error:
-            findings.append(Finding(error))
 
 
-def _facts(agent: Agent, fleet: Fleet, workspace_count: int) -> dict[str, object]:
+def _facts(agent: Agent, fleet: Fleet, survey: Survey, workspace_count: int) -> dict[str, object]:
+    skill = launching_skill()
     return {
         "workspace": agent.workspace,
         "tasks": agent.files.path(TASKS),
@@ -75,31 +133,31 @@ def _facts(agent: Agent, fleet: Fleet, workspace_count: int) -> dict[str, object
         "current agent": "{} ({})".format(*agent.member.known_as()),
         "discovered workspaces": workspace_count,
         "heartbeat file": agent.files.path(HEARTBEAT),
-        "heartbeat command": claim_command(agent),
-        "heartbeat managed block": _block_state(agent),
+        "heartbeat command": claim_command(agent, skill and script_in(skill)),
+        "heartbeat managed block": _block_state(agent, survey),
         "queue": _queue_state(agent),
     }
 
 
-def _block_state(agent: Agent) -> str:
+def _block_state(agent: Agent, survey: Survey) -> str:
     try:
         if has_block(agent, HeartbeatFile(agent.files)):
             return "configured ✅"
     except AgentTodoError:
         return "unusable ❌"
-    return "missing ⚠️" if wants_block(agent) else "not needed"
+    return "missing ⚠️" if keeps_standing_block(agent, survey.waking(agent)) else "not needed"
 
 
 def _queue_state(agent: Agent) -> str:
     try:
-        counts = Counter(task.status for task in agent.store.read().tasks)
+        counts = Counter(task.shown_status for task in agent.store.read().tasks)
     except AgentTodoError:
         return "unusable ❌"
     return ", ".join(f"{count} {status}" for status, count in counts.items()) or "empty"
 
 
-def _daemon_state(fleet: Fleet, findings: list[Finding]) -> str:
-    if process := running_daemon(fleet.directory.origin.settings):
+def _daemon_state(process: str | None, findings: list[Finding]) -> str:
+    if process:
         return f"running (pid {process})"
     warning = Refused(
         "The daemon is not running, so tasks wait until an agent asks for them.",

@@ -5,12 +5,10 @@ from __future__ import annotations
 import os
 
 from agent_todo_daemon.cli.call import Call, Reply
-from agent_todo_daemon.errors import AgentTodoError, NotFound
+from agent_todo_daemon.daemon.courier import notifier_for
 from agent_todo_daemon.language import Phrase, one_line
-from agent_todo_daemon.queue.agent import Agent
 from agent_todo_daemon.queue.directory import Member, unresolved_error
 from agent_todo_daemon.queue.fleet import Fleet, load_fleet
-from agent_todo_daemon.queue.heartbeat import set_up_block
 
 
 def agents(call: Call) -> Reply:
@@ -34,31 +32,11 @@ def agents(call: Call) -> Reply:
     return Reply(rows, *lines)
 
 
-def setup_heartbeat(call: Call) -> Reply:
-    fleet = readable_fleet(call)
-    directory = fleet.directory
-    if call.args.all:
-        workspaces = list(dict.fromkeys(member.workspace for member in everyone(call, fleet)))
-    else:
-        workspaces = [call.locator.workspace(lambda: directory)]
-    rows = []
-    exit_status = 0
-    for workspace in workspaces:
-        try:
-            rows.append(_set_up(call, Agent(directory, directory.member_at(workspace), call.warn)))
-        except AgentTodoError as error:
-            is_fault = not (call.args.all and isinstance(error, NotFound))
-            call.complain("error" if is_fault else "warning", error)
-            exit_status |= is_fault
-    lines = [one_line("- {workspace}: {action} ({state})".format_map(row)) for row in rows]
-    if not call.args.write:
-        lines += ["", call.say(Phrase("Nothing was written. Add --write to write the block."))]
-    return Reply(rows, *lines, exit_status=exit_status)
-
-
 def check_config(call: Call) -> Reply:
     fleet = readable_fleet(call)
     directory = fleet.directory
+    for number, url in enumerate(fleet.settings.alerts, start=1):
+        notifier_for(number, url)
     warnings = fleet.unknown_names()
     warnings += [unresolved_error(*pair) for pair in directory.unresolved.items()]
     for warning in warnings:
@@ -92,24 +70,6 @@ def everyone(call: Call, fleet: Fleet) -> list[Member]:
     here = call.locator.nearest
     is_stray = here and here not in directory.workspaces()
     return [*directory.members, *([directory.member_at(here)] if is_stray else [])]
-
-
-def _set_up(call: Call, agent: Agent) -> dict[str, str]:
-    write = call.args.write and not call.args.dry_run
-    if write and not os.path.isdir(agent.workspace):
-        raise NotFound(
-            "The workspace {path} does not exist yet.",
-            "OpenClaw creates it when the agent first runs; `agent-todo init` does so now.",
-            path=agent.workspace,
-        )
-    differs = set_up_block(agent, write)
-    if not (write or call.args.dry_run):
-        action = "preview"
-    elif differs:
-        action = "updated" if write else "would update"
-    else:
-        action = "already configured"
-    return {"workspace": agent.workspace, "action": action, "state": "updated" if differs else "ok"}
 
 
 def _path_or_absent(call: Call, path: str) -> str:

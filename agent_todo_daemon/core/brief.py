@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import shlex
 
+from agent_todo_daemon.core.leases import attempts_allowed, duration_text, lease_length
+from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.selection import dependencies_of
 from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.language import Phrase, one_line
 
@@ -25,25 +28,23 @@ _FIELDS = (
     "parent_id",
     "depends_on",
 )
+_NOTED_EVENTS = ("progress", "failed", "lease ended", "blocked", "unblocked", "late note")
+_NOTES_SHOWN = 20
 
 
-def render_brief(queue: Queue, task: Task | None, command: str, language: str) -> str:
+def render_brief(
+    queue: Queue, task: Task | None, command: str, policy: Policy, language: str
+) -> str:
     """Return the brief. `command` is the shell text that runs `agent-todo` on this queue."""
     if task is None:
         return f"{HEARTBEAT_OK}\n"
-    task_id = shlex.quote(task.id)
-    note = Phrase("what you did").render(language)
-    reason = Phrase("what stands in the way").render(language)
     lines = [
         EXECUTE_NOW,
-        *_field_lines(task),
+        *_field_lines(task, policy),
         "",
-        Phrase("Unless you have already done so, first run:"),
-        f"{command} start {task_id}",
-        Phrase("Then do the task. When it is finished, run this with your own note:"),
-        f'{command} done {task_id} --note "{note}"',
-        Phrase("If it needs something that you cannot get, run this instead:"),
-        f'{command} block {task_id} --reason "{reason}"',
+        *_commands(task, command, policy, language),
+        *_background(task),
+        *_earlier_notes(task),
         *_earlier_results(queue, task),
     ]
     return "".join(
@@ -51,10 +52,13 @@ def render_brief(queue: Queue, task: Task | None, command: str, language: str) -
     )
 
 
-def _field_lines(task: Task) -> list[str]:
+def _field_lines(task: Task, policy: Policy) -> list[str]:
     values = {name: getattr(task, name) for name in _FIELDS}
     if task.priority != Task.priority:
         values["priority"] = task.priority
+    if (attempt := _attempt(task)) > 1:
+        values["attempt"] = f"{attempt} of {max(attempt, attempts_allowed(task, policy))}"
+    values |= {"repeat": task.repeat, "missed": str(task.missed or "")}
     return [
         f"{name}: {one_line(value if isinstance(value, str) else ','.join(value))}"
         for name, value in values.items()
@@ -62,9 +66,65 @@ def _field_lines(task: Task) -> list[str]:
     ]
 
 
+def _attempt(task: Task) -> int:
+    """The brief is the same before and after `start`."""
+    return task.attempts + (not task.is_started)
+
+
+def _commands(task: Task, command: str, policy: Policy, language: str) -> list[str | Phrase]:
+    def line(verb: str, flag: str, placeholder: Phrase) -> str:
+        return f'{command} {verb} {shlex.quote(task.id)} {flag} "{placeholder.render(language)}"'
+
+    lines: list[str | Phrase] = [
+        Phrase("Unless you have already done so, first run:"),
+        f"{command} start {shlex.quote(task.id)}",
+        Phrase("Then do the task. When it is finished, run this with your own note:"),
+        line("done", "--note", Phrase("what you did")),
+        Phrase("If it needs something that you cannot get, run this instead:"),
+        line("block", "--reason", Phrase("what stands in the way")),
+        Phrase("If it went wrong, and a later attempt could succeed:"),
+        line("fail", "--reason", Phrase("what went wrong")),
+        Phrase(
+            "During long work, report now and then. After {lease} without a word it is taken back:",
+            lease=duration_text(lease_length(task, policy)),
+        ),
+        line("progress", "--note", Phrase("how far you are")),
+    ]
+    if task.promise:
+        lines += [
+            Phrase("This task was made from a sentence in one of your replies:"),
+            f"> {one_line(task.promise)}",
+            Phrase("If that was no promise, or you have kept it already, do nothing but cancel:"),
+            line("cancel", "--reason", Phrase("not a promise")),
+        ]
+    return lines
+
+
+def _background(task: Task) -> list[str | Phrase]:
+    quoted = [f"> {one_line(line)}".rstrip() for line in task.background.splitlines()]
+    return ["", Phrase("What others wrote, for your information:"), *quoted] if quoted else []
+
+
+def _earlier_notes(task: Task) -> list[str | Phrase]:
+    events = [entry.get("event") for entry in task.history]
+    last_claim = max((n for n, event in enumerate(events) if event == "claimed"), default=0)
+    notes = [
+        one_line(f"- {entry.get('at')} {entry['event']}: {entry['note']}")
+        for entry in task.history[:last_claim]
+        if entry.get("event") in _NOTED_EVENTS and entry.get("note")
+    ]
+    lines: list[str | Phrase] = []
+    if _attempt(task) > 1:
+        lines += ["", Phrase("An earlier attempt did not finish. Check what it already did.")]
+    if notes:
+        lines += ["", Phrase("Earlier notes on this task:"), *notes[-_NOTES_SHOWN:]]
+    return lines
+
+
 def _earlier_results(queue: Queue, task: Task) -> list[str | Phrase]:
     steps = [step for step in queue.steps_of(task) if step.is_finished]
-    dependencies = [found for name in task.depends_on if (found := queue.lookup(name))]
+    names = dict.fromkeys(dependencies_of(task, list(queue.plans_above(task))))
+    dependencies = [found for name in names if (found := queue.lookup(name))]
     lines: list[str | Phrase] = []
     if steps:
         lines += ["", Phrase("The steps of this plan are over, so only wrap it up. Their results:")]

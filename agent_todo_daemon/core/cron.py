@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from cronsim import CronSim, CronSimError
@@ -39,6 +40,10 @@ def checked(expression: str) -> str:
 
 def next_run(expression: str, after: datetime) -> datetime:
     """Return the first run later than `after`, by the clock of its time zone."""
+    return next(runs_after(expression, after))
+
+
+def runs_after(expression: str, after: datetime) -> Iterator[datetime]:
     runs = CronSim(_NAMES.get(expression.lower(), expression), after)
     # Started inside a repeated hour, cronsim can offer a time from the first time round.
-    return next(run for run in runs if run.timestamp() > after.timestamp())
+    return (run for run in runs if run.timestamp() > after.timestamp())

@@ -2,112 +2,150 @@
 
 from __future__ import annotations
 
+import math
 from datetime import datetime
 
+from agent_todo_daemon.core import debts, refusals
+from agent_todo_daemon.core.leases import lease_end, retry_delay
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.selection import (
     dead_end,
-    describe,
+    is_silent,
     next_ready,
-    place_in_line,
-    rank,
+    precedence,
     running_task,
-    waits_for,
+    takes_work,
 )
+from agent_todo_daemon.core.series import catch_up
 from agent_todo_daemon.core.task import (
     BLOCKED,
     CANCELLED,
     DONE,
     PENDING,
     RUNNING,
-    STATUSES,
     Task,
+    exact_time_text,
     time_text,
 )
-from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import Phrase
-
-
-def settle(queue: Queue, policy: Policy, now: datetime) -> None:
-    """Make the rules hold again after any change, whether ours, 1.2.1's or an editor's."""
-    for task in list(queue.tasks):
-        if task.status not in STATUSES:
-            reason = Phrase("its status was '{status}', which is unknown", status=task.status)
-            block(queue, task, reason.render(policy.language), now)
-        elif task.status in (PENDING, BLOCKED) and task.started_at:
-            task.started_at = ""  # 1.2.1 stopped it, and knows nothing of this field.
-            queue.changed = True
-        if task.depends_on and (task.status == PENDING or task.is_only_claimed):
-            _check_dependencies(queue, task, policy, now)
-    one_is_running = False
-    for task in sorted(queue.with_status(RUNNING), key=place_in_line):
-        if one_is_running or (task.is_only_claimed and waits_for(queue, task)):
-            _release(queue, task, now)
-        else:
-            one_is_running = True
 
 
 def claim(queue: Queue, policy: Policy, now: datetime) -> Task | None:
     """Return the task to work on now, claiming one if the agent is free for it."""
     current = running_task(queue)
-    if (current and current.is_started) or not policy.is_active(now):
+    if (current and current.is_started) or not takes_work(queue, policy, now):
         return current
-    best = next_ready(queue)
-    if best is None or (current and rank(best) <= rank(current)):
+    best = next_ready(queue, now)
+    if best is None or (current and precedence(best) >= precedence(current)):
         return current
-    if current:
-        _release(queue, current, now)
-    _take(queue, best, now)
+    _take(queue, best, policy, now)
     return best
 
 
+def release(queue: Queue, task: Task, now: datetime) -> None:
+    _move(queue, task, PENDING, "released", now)
+
+
 def start(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
-    """Note that the agent has read the brief and is at work."""
+    """Note that the agent has read the brief and is at work. That spends an attempt."""
     if task.is_started:
         return
     if task.status != RUNNING:
-        _refuse_unless_startable(queue, task, policy, now)
-        if displaced := running_task(queue):
-            _release(queue, displaced, now)
-        _take(queue, task, now)
+        refusals.unless_startable(queue, task, policy, now)
+        _take(queue, task, policy, now)
+    task.attempts += 1
     task.started_at = task.last_attempt_at = time_text(now)
-    queue.record(task, "started", now)
+    _renew_lease(queue, task, "started", now)
+
+
+def progress(queue: Queue, task: Task, note: str, policy: Policy, now: datetime) -> None:
+    start(queue, task, policy, now)
+    _renew_lease(queue, task, "progress", now, note)
+
+
+def fail(queue: Queue, task: Task, reason: str, policy: Policy, now: datetime) -> None:
+    refusals.unless_running(task)
+    task.attempts += not task.is_started
+    _hear_from_agent(queue, task, now)
+    _end_attempt(queue, task, "failed", reason, now.timestamp(), policy, now)
+
+
+def expire(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
+    """End a lease. The delay counts from its end, however late that is noticed."""
+    if task.is_started:
+        reason = Phrase("no word came from the agent for a whole lease").render(policy.language)
+        _end_attempt(queue, task, "lease ended", reason, lease_end(task, policy), policy, now)
+        return
+    if not is_silent(queue):
+        debts.owe_alert(task, debts.SILENT_ALERT, policy)
+    task.clear("lease_began_at")
+    task.passed_over_at = exact_time_text(now)
+    queue.record(task, "not started", now)
 
 
 def finish(queue: Queue, task: Task, note: str, now: datetime) -> None:
-    """Record the result. On a task that has ended, the note goes to its history only."""
-    if task.is_finished:
-        if note and note not in (task.result, *(entry.get("note") for entry in task.history)):
-            queue.record(task, "late note", now, note)
+    """Record the result. Of several, the first stands and the others go to the history."""
+    refusals.unless_finishable(task)
+    if task.status == DONE:
+        keep_late_note(queue, task, note, now)
         return
-    task.result = note
+    _hear_from_agent(queue, task, now)
+    record_result(queue, task, note, now)
+
+
+def record_result(queue: Queue, task: Task, result: str, now: datetime) -> None:
+    task.result = result
     task.completed_at = time_text(now)
     _move(queue, task, DONE, "done", now)
 
 
-def block(queue: Queue, task: Task, reason: str, now: datetime) -> None:
-    _refuse_if_finished(task)
-    if task.status == BLOCKED and reason in ("", task.blocked_reason):
-        return
+def keep_late_note(queue: Queue, task: Task, note: str, now: datetime) -> None:
+    if note and note not in (task.result, *(entry.get("note") for entry in task.history)):
+        queue.record(task, "late note", now, note)
+
+
+def block(queue: Queue, task: Task, reason: str, policy: Policy, now: datetime) -> None:
+    """Block on someone's word. If the task was running, that someone is taken to be the agent."""
+    refusals.unless_open_here(task)
+    if task.status == RUNNING:
+        _hear_from_agent(queue, task, now)
+    if task.status != BLOCKED or reason not in ("", task.blocked_reason):
+        park(queue, task, reason, policy, now)
+
+
+def park(
+    queue: Queue,
+    task: Task,
+    reason: str,
+    policy: Policy,
+    now: datetime,
+    alert: str = debts.BLOCKED_ALERT,
+) -> None:
+    """Block a task. A person is told, unless it only got a new reason."""
+    if task.status != BLOCKED:
+        debts.owe_alert(task, alert, policy)
     task.blocked_reason = task.result = reason
     _move(queue, task, BLOCKED, "blocked", now, reason)
 
 
-def unblock(queue: Queue, task: Task, now: datetime) -> None:
+def unblock(queue: Queue, task: Task, note: str, now: datetime) -> None:
     """Put a blocked task back in line, without any dependency that can never be done."""
+    refusals.if_delegated(task)
     if task.status != BLOCKED:
         return
     task.depends_on = [name for name in task.depends_on if not dead_end(queue, name)]
     task.result = ""
-    _move(queue, task, PENDING, "unblocked", now)
+    if task.attempts:
+        task.clear("attempts", "not_before")
+    _move(queue, task, PENDING, "unblocked", now, note)
 
 
 def cancel(queue: Queue, task: Task, reason: str, now: datetime) -> None:
     """Cancel a task and its open steps."""
     if task.status == CANCELLED:
         return
-    _refuse_if_finished(task)
+    refusals.if_finished(task)
     doomed = [task]
     while doomed:
         task = doomed.pop()
@@ -117,73 +155,66 @@ def cancel(queue: Queue, task: Task, reason: str, now: datetime) -> None:
             doomed.extend(queue.steps_of(task))
 
 
+def delegate(queue: Queue, record: Task, now: datetime) -> None:
+    """Store the sender's record as blocked, the one open status that 1.2.1 never runs."""
+    record.blocked_reason = f"delegated to {record.delegated_to}"
+    _move(queue, record, BLOCKED, "delegated", now)
+
+
 def _move(queue: Queue, task: Task, status: str, event: str, now: datetime, note: str = "") -> None:
     task.status = status
+    if status != RUNNING:
+        task.clear("lease_began_at")
     if status != BLOCKED:
         task.blocked_reason = ""
-    if status in (PENDING, BLOCKED) and task.started_at:
+        debts.drop_alerts(task, debts.BLOCKED_ALERT, debts.SPENT_ALERT)
+    if task.is_finished:
+        task.clear("alerts_owed")
+    elif status != RUNNING and task.started_at:
         task.started_at = ""
     queue.record(task, event, now, note)
 
 
-def _take(queue: Queue, task: Task, now: datetime) -> None:
+def _take(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
+    if displaced := running_task(queue):
+        release(queue, displaced, now)
+    if not task.claimed_at:
+        catch_up(queue, task, policy, now)
     task.last_attempt_at = time_text(now)
     task.claimed_at = task.claimed_at or task.last_attempt_at
+    task.lease_began_at = exact_time_text(now)
     _move(queue, task, RUNNING, "claimed", now)
 
 
-def _release(queue: Queue, task: Task, now: datetime) -> None:
-    _move(queue, task, PENDING, "released", now)
+def _renew_lease(queue: Queue, task: Task, event: str, now: datetime, note: str = "") -> None:
+    _hear_from_agent(queue, task, now)
+    task.lease_began_at = task.heard_at
+    queue.record(task, event, now, note)
 
 
-def _check_dependencies(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
-    for name in task.depends_on:
-        dependency = queue.lookup(name)
-        if dependency:
-            queue.keep(dependency)
-            if dependency.id != name:  # 1.2.1 stored a short id as it was typed.
-                task.depends_on = [dependency.id if n == name else n for n in task.depends_on]
-                queue.changed = True
-        if reason := dead_end(queue, name):
-            block(queue, task, reason.render(policy.language), now)
-            return
+def _hear_from_agent(queue: Queue, task: Task, now: datetime) -> None:
+    task.heard_at = exact_time_text(now)
+    task.clear("told_to_go_on")
+    for other in queue.tasks:
+        if other.passed_over_at:
+            other.clear("passed_over_at")
+            debts.drop_alerts(other, debts.SILENT_ALERT)
 
 
-def _refuse_if_finished(task: Task) -> None:
-    if task.is_finished:
-        raise Refused(
-            "Task {id} is already {status}.",
-            "Add a new task if there is more to do.",
-            id=task.short_id,
-            status=task.status,
+def _end_attempt(
+    queue: Queue, task: Task, event: str, reason: str, ended: float, policy: Policy, now: datetime
+) -> None:
+    delay = retry_delay(task, policy)
+    if delay is None:
+        queue.record(task, event, now, reason)
+        spent = Phrase(
+            "out of attempts after {count}; the last: {reason}",
+            count=task.attempts,
+            reason=reason or Phrase("no reason given"),
         )
-
-
-def _refuse_unless_startable(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
-    _refuse_if_finished(task)
-    if task.status == BLOCKED:
-        raise Refused(
-            "Task {id} is blocked ({reason}).",
-            "`agent-todo unblock {id}` frees it.",
-            id=task.short_id,
-            reason=task.blocked_reason or Phrase("no reason given"),
-        )
-    if reason := waits_for(queue, task):
-        raise Refused(
-            "Task {id} is not ready: {reason}.",
-            "`agent-todo start` with no id takes the next task that is.",
-            id=task.short_id,
-            reason=reason,
-        )
-    if (current := running_task(queue)) and current.is_started:
-        raise Refused(
-            "Another task has been started: {task}.",
-            "Finish, block or cancel that one first.",
-            task=describe(current),
-        )
-    if not policy.is_active(now):
-        raise Refused(
-            "This agent takes no new work outside its active hours, {hours}.",
-            "Wait for them, or change active_hours in the settings.",
-            hours=policy.active_hours,
-        )
+        park(queue, task, spent.render(policy.language), policy, now, debts.SPENT_ALERT)
+        return
+    # Stored times are whole seconds. Rounding up keeps a delay from being cut short.
+    due = math.ceil(ended + delay) if delay else ended
+    task.not_before = time_text(datetime.fromtimestamp(due, now.tzinfo))
+    _move(queue, task, PENDING, event, now, reason)

@@ -8,7 +8,7 @@ ALL_DAY = "00:00-24:00"
 
 
 class Policy:
-    """Checked settings as plain JSON values, so that a workspace's cache can hold them."""
+    """Checked settings as plain JSON values, which a cache can hold. Durations are seconds."""
 
     language: str = "en"
     timezone: str = ""  # The system's.
@@ -18,6 +18,13 @@ class Policy:
     active_hours: str = ALL_DAY
     inbox: str = ".agent-todo/inbox.md"
     heartbeat: str = "auto"
+    wake: str = "auto"  # Or "openclaw", "off" or "command".
+    wake_command: tuple[str, ...] = ()  # Never cached: it may hold a secret.
+    max_wakes_per_hour: int = 60
+    lease: int = 2 * 3600
+    max_attempts: int = 3
+    retry_after: int = 5 * 60
+    has_alerts: bool = False
 
     def __init__(self, **chosen: object) -> None:
         vars(self).update(chosen)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime
 
+from agent_todo_daemon.core.debts import owes_delivery
 from agent_todo_daemon.core.task import Task, epoch_seconds, time_text
 from agent_todo_daemon.errors import NotFound, Refused
 
@@ -17,12 +18,19 @@ FINISHED_KEPT = 100
 
 
 class Queue:
-    """The live tasks, oldest first. `search_archive` returns old ones by the start of an id."""
+    """The live tasks, oldest first.
+
+    `search_archive` returns at least those old tasks that have a value with the given start.
+    """
 
     def __init__(
-        self, tasks: list[Task], search_archive: Callable[[str], list[Task]] = lambda start: []
+        self,
+        tasks: list[Task],
+        search_archive: Callable[[str], list[Task]] = lambda start: [],
+        is_paused: bool = False,
     ) -> None:
         self.tasks = tasks
+        self.is_paused = is_paused
         self.events: list[tuple[str, Task]] = []
         self.changed = False
         self._search_archive = search_archive
@@ -85,7 +93,13 @@ class Queue:
             return []
         start = name.lower()
         live = [task for task in self.tasks if task.id.lower().startswith(start)]
-        return live or self._search_archive(start)
+        return live or [t for t in self._search_archive(start) if t.id.lower().startswith(start)]
+
+    def with_key(self, key: str) -> Task | None:
+        if not key:
+            return None
+        live = next((task for task in self.tasks if task.key == key), None)
+        return live or next((task for task in self._search_archive(key) if task.key == key), None)
 
     def keep(self, task: Task) -> None:
         """Make a new or archived task live, in its place by age."""
@@ -101,17 +115,25 @@ class Queue:
             self._steps.setdefault(task.parent_id, []).append(task)
         self.changed = True
 
+    def move_under(self, task: Task, parent_id: str) -> None:
+        if task in (siblings := self._steps.get(task.parent_id, [])):
+            siblings.remove(task)
+        task.parent_id = parent_id
+        if parent_id and task.id in self._by_id:
+            self._steps.setdefault(parent_id, []).append(task)
+
     def record(self, task: Task, event: str, now: datetime, note: str = "") -> None:
         """Note that something happened to a task. A change that is not recorded is not saved."""
         self.keep(task)
         task.updated_at = time_text(now)
         entry = {"at": task.updated_at, "event": event} | ({"note": note} if note else {})
         task.history = [*task.history, entry][-HISTORY_KEPT:]
+        task.revision += 1
         self.events.append((event, task))
         self.changed = True
 
     def ripe_for_archive(self) -> list[Task]:
-        """Return the finished tasks beyond the newest 100 that no open task needs."""
+        """Return the finished tasks beyond the newest 100 that are not needed and owe nothing."""
         finished = [task for task in self.tasks if task.is_finished]
         if len(finished) <= FINISHED_KEPT:
             return []
@@ -120,4 +142,4 @@ class Queue:
             if not task.is_finished:
                 needed.update(task.depends_on, (step.id for step in self.steps_of(task)))
         finished.sort(key=lambda task: epoch_seconds(task.completed_at or task.updated_at))
-        return [task for task in finished[:-FINISHED_KEPT] if task.id not in needed]
+        return [t for t in finished[:-FINISHED_KEPT] if t.id not in needed and not owes_delivery(t)]

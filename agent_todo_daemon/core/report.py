@@ -27,7 +27,7 @@ def render_report(task: Task, language: str, waiting: Phrase | None = None) -> s
     rows = [
         ("topic", Phrase("Topic: "), f"#{topic}" if topic else ""),
         ("source", Phrase("Source: "), "" if topic else task.source),
-        ("status", Phrase("Status: "), "" if is_done else task.status),
+        ("status", Phrase("Status: "), "" if is_done else task.shown_status),
         ("waiting", Phrase("Waiting: "), waiting.render(language) if waiting else ""),
         ("completed_at", Phrase("Finished at: "), task.completed_at if is_done else ""),
         ("result", Phrase("Result: "), task.result if is_done else ""),

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from datetime import datetime
+
+from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.task import (
     BLOCKED,
@@ -18,15 +21,16 @@ from agent_todo_daemon.language import Phrase
 _NO_DEADLINE = float("inf")
 
 
-def rank(task: Task) -> int:
-    return PRIORITIES.index(task.priority)
+def precedence(task: Task) -> tuple[float, int]:
+    """Sort key for what lets one task take another's claim: not being passed over, and priority."""
+    return epoch_seconds(task.passed_over_at), -PRIORITIES.index(task.priority)
 
 
 def place_in_line(task: Task) -> tuple[float, ...]:
-    """Sort key: started, priority, steps of a plan, deadline, age."""
+    """Sort key: started, precedence, steps of a plan, deadline, age."""
     return (
         not task.is_started,
-        -rank(task),
+        *precedence(task),
         not task.parent_id,
         epoch_seconds(task.deadline, _NO_DEADLINE),
         epoch_seconds(task.created_at),
@@ -37,15 +41,41 @@ def running_task(queue: Queue) -> Task | None:
     return min(queue.with_status(RUNNING), key=place_in_line, default=None)
 
 
-def next_ready(queue: Queue) -> Task | None:
+def next_ready(queue: Queue, now: datetime) -> Task | None:
     in_line = sorted(queue.with_status(PENDING), key=place_in_line)
-    return next((task for task in in_line if not waits_for(queue, task)), None)
+    return next((task for task in in_line if not waits_for(queue, task, now)), None)
 
 
-def waits_for(queue: Queue, task: Task) -> Phrase | None:
+def takes_work(queue: Queue, policy: Policy, now: datetime) -> bool:
+    return not queue.is_paused and policy.is_active(now)
+
+
+def is_silent(queue: Queue) -> bool:
+    """Tell whether the agent let a claim lapse, and has started or ended nothing since."""
+    return any(task.passed_over_at for task in queue.tasks)
+
+
+def is_early(task: Task, now: datetime) -> bool:
+    return epoch_seconds(task.not_before) > now.timestamp()
+
+
+def waits_for(queue: Queue, task: Task, now: datetime) -> Phrase | None:
     """Say what keeps the task from being ready, if anything does."""
+    if reason := held_by(queue, task, now):
+        return reason
+    if is_early(task, now):
+        if task.attempts:
+            return Phrase("its next attempt is not due until {time}", time=task.not_before)
+        return Phrase("it is not due until {time}", time=task.not_before)
+    if steps := _open_steps(queue, task):
+        return Phrase("it comes after its step {task}", task=describe(steps[0]))
+    return None
+
+
+def held_by(queue: Queue, task: Task, now: datetime) -> Phrase | None:
+    """Say which dependency, or which plan above it, holds the task up."""
     plans = list(queue.plans_above(task))
-    for name in _dependencies(task, plans):
+    for name in dependencies_of(task, plans):
         dependency = queue.lookup(name)
         if dependency is None or dependency.status == CANCELLED:
             return dead_end(queue, name)
@@ -55,8 +85,8 @@ def waits_for(queue: Queue, task: Task) -> Phrase | None:
         # A plan blocked before its own turn is on hold. One blocked later may need its steps.
         if plan.status == BLOCKED and not plan.claimed_at and plan.id not in task.depends_on:
             return Phrase("it is a step of {task}", task=describe(plan))
-    if steps := _open_steps(queue, task):
-        return Phrase("it comes after its step {task}", task=describe(steps[0]))
+        if is_early(plan, now) and not plan.attempts:
+            return Phrase("its plan is not due until {time}", time=plan.not_before)
     return None
 
 
@@ -72,7 +102,10 @@ def dead_end(queue: Queue, name: str) -> Phrase | None:
 
 def describe(task: Task) -> Phrase:
     return Phrase(
-        '{id} "{title}", which is {status}', id=task.short_id, title=task.title, status=task.status
+        '{id} "{title}", which is {status}',
+        id=task.short_id,
+        title=task.title,
+        status=task.shown_status,
     )
 
 
@@ -82,7 +115,7 @@ def waits_for_itself(queue: Queue, task: Task) -> bool:
     frontier = [task]
     while frontier:
         current = frontier.pop()
-        names = _dependencies(current, list(queue.plans_above(current)))
+        names = dependencies_of(current, list(queue.plans_above(current)))
         for other in [*map(queue.lookup, names), *_open_steps(queue, current)]:
             if other is task:
                 return True
@@ -92,7 +125,8 @@ def waits_for_itself(queue: Queue, task: Task) -> bool:
     return False
 
 
-def _dependencies(task: Task, plans: list[Task]) -> list[str]:
+def dependencies_of(task: Task, plans: list[Task]) -> list[str]:
+    """A step inherits the dependencies of the plans above it."""
     return [name for holder in (task, *plans) for name in holder.depends_on]
 
 

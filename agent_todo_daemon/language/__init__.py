@@ -15,6 +15,10 @@ def one_line(text: object) -> str:
     return str(text).translate(_ESCAPES)
 
 
+def shortened(text: str, limit: int = 200) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}…"
+
+
 def language_named(name: str) -> str | None:
     """Return the language that a name such as `ZH` or `zh_CN.UTF-8` stands for."""
     code = name.strip().lower().replace("_", "-").partition("-")[0]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
 from collections.abc import Callable
 from functools import lru_cache
 
+from agent_todo_daemon.children import Children
+from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.openclaw import NEW, OLD
 from agent_todo_daemon.openclaw.config import Config, dig
 from agent_todo_daemon.paths import fingerprint
@@ -46,14 +47,6 @@ def generation_named(version: str) -> str | None:
 @lru_cache(maxsize=4)
 def _ask(program: str, _fingerprint: str) -> str | None:
     try:
-        done = subprocess.run(
-            [program, "--version"],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=_TIME_LIMIT,
-        )
-    except (OSError, subprocess.TimeoutExpired):
+        return generation_named(Children().run([program, "--version"], _TIME_LIMIT).out)
+    except Refused:
         return None
-    return generation_named(done.stdout)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import shlex
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 
 from agent_todo_daemon.core.brief import render_brief
-from agent_todo_daemon.core.lifecycle import settle
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.selection import running_task
-from agent_todo_daemon.errors import AgentTodoError
+from agent_todo_daemon.core.upkeep import settle
+from agent_todo_daemon.errors import AgentTodoError, Refused
 from agent_todo_daemon.paths import make_folder
 from agent_todo_daemon.queue.directory import Directory, Member
 from agent_todo_daemon.workspace.encoding import to_bytes
@@ -21,11 +21,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
+    from agent_todo_daemon.queue.locate import Locator
+
 CACHE = f"{DATA_FOLDER}/cache.json"
 
 
 class Agent:
-    """`warn` hears of failures that leave a change in force. `patience` is for the lock."""
+    """`warn` hears of failures that leave a change in force. `patience` is for the lock.
+
+    `locator` finds the other agents, which a directory from a workspace's cache does not list.
+    """
 
     def __init__(
         self,
@@ -33,6 +38,7 @@ class Agent:
         member: Member,
         warn: Callable[[AgentTodoError], None],
         patience: float = PATIENCE,
+        locator: Locator | None = None,
     ) -> None:
         self.directory = directory
         self.member = member
@@ -43,11 +49,30 @@ class Agent:
         self.warn = warn
         self.redrew_inbox = False
         self.patience = patience
+        self._locator = locator
 
     @property
     def command(self) -> str:
         """The shell text that runs `agent-todo` on this queue from anywhere."""
         return shlex.join([*self.directory.program, "--workspace", self.workspace])
+
+    def peer(self, agent_id: str) -> Agent:
+        """Open another agent's queue. It is always named by an id, never by a path."""
+        member = self._everyone().find(agent_id, also=self.member)
+        if self._locator:
+            return self._locator.agent_at(member.workspace)
+        return Agent(self.directory, member, self.warn, self.patience)
+
+    def address(self) -> str:
+        """Return the id by which others can reach this queue, or "" if there is none."""
+        agent_id = self.member.known_as()[0]
+        with suppress(Refused):
+            if self._everyone().find(agent_id).workspace == self.workspace:
+                return agent_id
+        return ""
+
+    def _everyone(self) -> Directory:
+        return self._locator.directory() if self._locator else self.directory
 
     def now(self) -> datetime:
         return self.policy.local(datetime.now(UTC))
@@ -57,7 +82,7 @@ class Agent:
 
     def brief(self, queue: Queue, language: str = "") -> str:
         language = language or self.policy.language
-        return render_brief(queue, running_task(queue), self.command, language)
+        return render_brief(queue, running_task(queue), self.command, self.policy, language)
 
     @contextmanager
     def edit(self, now: datetime) -> Iterator[Queue]:
@@ -70,8 +95,7 @@ class Agent:
                     settle(queue, self.policy, now)
             with self.store.tolerating_failure():
                 self.files.update(CACHE, self.directory.only(self.member).encode())
-            self.redrew_inbox = False
             with self.store.tolerating_failure():
-                self.redrew_inbox = self.files.update(
+                self.redrew_inbox |= self.files.update(
                     self.policy.inbox, to_bytes(self.brief(queue))
                 )

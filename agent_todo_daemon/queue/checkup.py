@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
+from agent_todo_daemon.core.handoff import owed_deliveries
 from agent_todo_daemon.core.selection import dead_end, waits_for_itself
 from agent_todo_daemon.core.task import PENDING, STATUSES, epoch_seconds
 from agent_todo_daemon.errors import AgentTodoError, DamagedQueue, Refused, StorageError
 from agent_todo_daemon.queue.agent import Agent
 from agent_todo_daemon.queue.directory import LOCAL, Member, shared_id_error, unresolved_error
 from agent_todo_daemon.queue.fleet import Fleet
+from agent_todo_daemon.queue.skills import check_copy
 from agent_todo_daemon.workspace.archive import ARCHIVE
 from agent_todo_daemon.workspace.files import DATA_FOLDER
 from agent_todo_daemon.workspace.heartbeat import HeartbeatFile
@@ -26,10 +29,19 @@ class Finding:
     is_fault: bool = True
 
 
+@contextmanager
+def faults_into(findings: list[Finding]) -> Iterator[None]:
+    try:
+        yield
+    except AgentTodoError as error:
+        findings.append(Finding(error))
+
+
 def check_fleet(fleet: Fleet, members: list[Member]) -> Iterator[Finding]:
     yield from map(Finding, fleet.faults)
     yield from (Finding(error, is_fault=False) for error in fleet.unknown_names())
     yield from (Finding(unresolved_error(*pair)) for pair in fleet.directory.unresolved.items())
+    yield from (Finding(old, is_fault=False) for old in check_copy(fleet.location.state))
     places: dict[str, dict[str, None]] = {}
     for member in members:
         places.setdefault(member.known_as()[0], {})[member.workspace] = None
@@ -39,7 +51,7 @@ def check_fleet(fleet: Fleet, members: list[Member]) -> Iterator[Finding]:
 
 
 def check_workspace(agent: Agent) -> Iterator[Finding]:
-    for check in (_check_queue, _check_identity, _check_access, _check_block):
+    for check in (_check_queue, _check_identity, _check_access, _check_block, _check_skill):
         try:
             yield from (Finding(warning, is_fault=False) for warning in check(agent))
         except AgentTodoError as fault:
@@ -77,10 +89,23 @@ def _check_queue(agent: Agent) -> Iterator[AgentTodoError]:
         if not task.is_finished and task.deadline and not epoch_seconds(task.deadline):
             yield Refused(
                 "Task {id} has the deadline '{deadline}', which is only text.",
-                "It is shown in the brief, but does not change the order.",
+                "It does not change the order. `agent-todo edit {id} --deadline` sets a real one.",
                 id=task.short_id,
                 deadline=task.deadline,
             )
+    if queue.is_paused:
+        yield Refused(
+            "Agent '{id}' is paused.",
+            "`agent-todo --agent {id} resume` ends the pause.",
+            id=agent.member.id,
+        )
+    for task in owed_deliveries(queue, agent.now()):
+        yield Refused(
+            "A hand-off of task {id} has not reached {agent}.",
+            "Check that this agent is known, and that its queue can be written.",
+            id=task.short_id,
+            agent=task.delegated_to or task.delegated_by,
+        )
     for task in queue.with_status(PENDING):
         for reason in filter(None, (dead_end(queue, name) for name in task.depends_on)):
             yield Refused(
@@ -120,3 +145,7 @@ def _check_block(agent: Agent) -> list[AgentTodoError]:
     if agent.policy.heartbeat != "off":
         HeartbeatFile(agent.files)
     return []
+
+
+def _check_skill(agent: Agent) -> list[AgentTodoError]:
+    return check_copy(agent.workspace)

@@ -6,54 +6,67 @@ import os
 from contextlib import contextmanager
 from datetime import datetime
 
-from agent_todo_daemon.core import lifecycle
-from agent_todo_daemon.core.drafts import check_length, draft, enqueue, enqueue_plan
+from agent_todo_daemon.core import lifecycle, upkeep
+from agent_todo_daemon.core.details import check_length
+from agent_todo_daemon.core.drafts import amend, draft, enqueue, enqueue_plan
+from agent_todo_daemon.core.handoff import hand_off
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.task import BLOCKED, CANCELLED, Task
+from agent_todo_daemon.core.selection import next_ready, running_task, takes_work
+from agent_todo_daemon.core.series import current_occurrence
+from agent_todo_daemon.core.task import BLOCKED, Task
 from agent_todo_daemon.errors import Refused
+from agent_todo_daemon.queue import exchange
 from agent_todo_daemon.queue.agent import Agent
 from agent_todo_daemon.workspace.files import DATA_FOLDER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
     from typing import Any
 
 
 def init(agent: Agent) -> None:
-    agent.create_workspace()
-    with agent.edit(agent.now()):
+    with _adding(agent, agent.now()):
         agent.store.create()
 
 
 def add(agent: Agent, title: str, **details: Any) -> Task:
-    return dispatch(agent, agent, title, **details)
+    now = agent.now()
+    task = _draft(agent, agent, title, now, details)
+    with _adding(agent, now) as queue:
+        return enqueue(queue, task, now)
 
 
-def dispatch(sender: Agent, receiver: Agent, title: str, **details: Any) -> Task:
-    now = receiver.now()
-    task = _draft(sender, receiver, title, now, details)
+def dispatch(
+    sender: Agent, receiver: Agent, title: str, follow_up: bool = True, **details: Any
+) -> Task:
+    """Return the sender's record. Once that is on disk, the task is sure to be delivered."""
+    if receiver.workspace == sender.workspace:
+        return add(sender, title, **details)
+    record = _draft(sender, receiver, title, receiver.now(), details)
+    record.delegated_to = record.owner_agent_id
+    record.follow_up = follow_up
+    theirs = receiver.store.read()
     receiver.create_workspace()
-    with receiver.edit(now) as queue:
-        enqueue(queue, task, now)
-    return task
+    now = sender.now()
+    with _adding(sender, now) as queue:
+        record = hand_off(queue, record, theirs, now)
+    return sender.store.read().lookup(record.id) or record
 
 
 def plan(agent: Agent, title: str, steps: list[str], **details: Any) -> tuple[Task, list[Task]]:
     now = agent.now()
     parent = _draft(agent, agent, title, now, details)
-    agent.create_workspace()
-    with agent.edit(now) as queue:
-        return parent, enqueue_plan(queue, parent, steps, now)
+    with _adding(agent, now) as queue:
+        parent = enqueue_plan(queue, parent, steps, now)
+    return parent, queue.steps_of(parent)
 
 
-def peek(agent: Agent) -> Queue:
-    """Return the queue as a claim would leave it, and save nothing."""
-    now = agent.now()
-    queue = agent.store.read()
-    lifecycle.settle(queue, agent.policy, now)
-    lifecycle.claim(queue, agent.policy, now)
-    return queue
+def edit(agent: Agent, name: str, **details: Any) -> Task:
+    with _editing(agent) as (queue, now):
+        task = current_occurrence(queue, queue.find(name))
+        amend(queue, task, details, agent.policy, now)
+    return task
 
 
 def claim(agent: Agent) -> Queue:
@@ -71,53 +84,106 @@ def start(agent: Agent, name: str | None = None) -> Queue:
     return queue
 
 
-def done(agent: Agent, name: str, note: str = "") -> tuple[Task, Queue]:
-    with _editing(agent) as (queue, now):
-        task = queue.find(name)
-        lifecycle.finish(queue, task, check_length("note", note), now)
-    if task.status == CANCELLED:
-        raise Refused(
-            "Task {id} was cancelled, so it cannot be done.",
-            "Any note was kept in its history: `agent-todo show {id}`.",
-            id=task.short_id,
-        )
-    return task, queue
+def progress(agent: Agent, name: str, note: str = "") -> Task:
+    def act(queue: Queue, task: Task, now: datetime) -> None:
+        lifecycle.progress(queue, task, note, agent.policy, now)
+
+    return _report(agent, name, check_length("note", note), act)[0]
 
 
-def block(agent: Agent, name: str, reason: str = "") -> Task:
-    with _editing(agent) as (queue, now):
-        task = queue.find(name)
-        lifecycle.block(queue, task, check_length("reason", reason), now)
-    return task
+def done(agent: Agent, name: str, note: str = "") -> tuple[Task, bool]:
+    """Return the task, and whether the agent can go straight on to another. So do the next two."""
+
+    def act(queue: Queue, task: Task, now: datetime) -> None:
+        lifecycle.finish(queue, task, note, now)
+
+    return _report(agent, name, check_length("note", note), act)
 
 
-def unblock(agent: Agent, name: str) -> tuple[Task, bool]:
+def fail(agent: Agent, name: str, reason: str = "") -> tuple[Task, bool]:
+    def act(queue: Queue, task: Task, now: datetime) -> None:
+        lifecycle.fail(queue, task, reason, agent.policy, now)
+
+    return _report(agent, name, check_length("reason", reason), act)
+
+
+def block(agent: Agent, name: str, reason: str = "") -> tuple[Task, bool]:
+    def act(queue: Queue, task: Task, now: datetime) -> None:
+        lifecycle.block(queue, task, reason, agent.policy, now)
+
+    return _report(agent, name, check_length("reason", reason), act)
+
+
+def unblock(agent: Agent, name: str, note: str = "") -> tuple[Task, bool]:
     """Return the task, and whether it had been blocked."""
     with _editing(agent) as (queue, now):
         task = queue.find(name)
         was_blocked = task.status == BLOCKED
-        lifecycle.unblock(queue, task, now)
+        lifecycle.unblock(queue, task, check_length("note", note), now)
     return task, was_blocked
 
 
 def cancel(agent: Agent, name: str, reason: str = "") -> Task:
     with _editing(agent) as (queue, now):
-        task = queue.find(name)
+        task = current_occurrence(queue, queue.find(name))
         lifecycle.cancel(queue, task, check_length("reason", reason), now)
     return task
 
 
-def archived(agent: Agent) -> list[Task]:
-    """Return the tasks that are in the archive only."""
-    live = {task.id for task in agent.store.read().tasks}
-    return [task for task in agent.store.archive.read() if task.id not in live]
+def pause(agent: Agent) -> Queue:
+    with exchange.editing(agent, agent.now()) as queue:
+        agent.store.set_paused(queue, True)
+    return queue
+
+
+def resume(agent: Agent) -> Queue:
+    with _editing(agent) as (queue, now):
+        if queue.is_paused:
+            agent.store.set_paused(queue, False)
+            upkeep.restart_claim(queue, now)
+    return queue
 
 
 def _draft(sender: Agent, owner: Agent, title: str, now: datetime, details: dict[str, Any]) -> Task:
-    task = draft(title, owner.policy, now, **details)
+    task = draft(title, details, owner.policy, now)
     task.created_by_agent_id = sender.member.identity()[0]
     task.owner_agent_id = owner.member.known_as()[0]
     return task
+
+
+def _report(
+    agent: Agent, name: str, note: str, act: Callable[[Queue, Task, datetime], None]
+) -> tuple[Task, bool]:
+    """Take an agent's word on a task. If it comes too late to count, its note is still kept."""
+    refusal = None
+    with _editing(agent) as (queue, now):
+        task = queue.find(name)
+        heard_before = task.heard_at
+        try:
+            act(queue, task, now)
+        except Refused as error:
+            refusal = error
+            if not task.is_delegated:
+                lifecycle.keep_late_note(queue, task, note, now)
+        can_go_on = _can_go_on(agent, queue, now)
+        if can_go_on and task.heard_at != heard_before:
+            task.told_to_go_on = True
+    if refusal:
+        raise refusal
+    return task, can_go_on
+
+
+def _can_go_on(agent: Agent, queue: Queue, now: datetime) -> bool:
+    if current := running_task(queue):
+        return not current.is_started
+    return takes_work(queue, agent.policy, now) and next_ready(queue, now) is not None
+
+
+@contextmanager
+def _adding(agent: Agent, now: datetime) -> Iterator[Queue]:
+    agent.create_workspace()
+    with exchange.editing(agent, now) as queue:
+        yield queue
 
 
 @contextmanager
@@ -125,7 +191,7 @@ def _editing(agent: Agent) -> Iterator[tuple[Queue, datetime]]:
     """Edit the queue. Where there is none, give an empty one and create nothing."""
     now = agent.now()
     if os.path.lexists(agent.files.path(DATA_FOLDER)):
-        with agent.edit(now) as queue:
+        with exchange.editing(agent, now) as queue:
             yield queue, now
     else:
         yield Queue([]), now

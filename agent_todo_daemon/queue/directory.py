@@ -163,7 +163,7 @@ class Directory:
         )
 
     def encode(self) -> bytes:
-        return json.dumps({"version": __version__, **vars(self)}, default=vars).encode()
+        return json.dumps({"version": __version__, **vars(self)}, default=_cached_fields).encode()
 
     @classmethod
     def decode(cls, data: bytes) -> Directory | None:
@@ -208,6 +208,10 @@ def unresolved_error(agent_id: str, path: str) -> Refused:
         id=agent_id,
         path=path,
     )
+
+
+def _cached_fields(value: object) -> dict[str, Any]:
+    return {name: field for name, field in vars(value).items() if name != "wake_command"}
 
 
 def _policy(chosen: dict[str, Any]) -> Policy:

@@ -10,6 +10,7 @@ from agent_todo_daemon.errors import AgentTodoError, BadFile
 from agent_todo_daemon.openclaw.config import Config, read_config
 from agent_todo_daemon.openclaw.generation import find_program, generation_of
 from agent_todo_daemon.openclaw.location import Location, locate
+from agent_todo_daemon.openclaw.program import OpenClaw
 from agent_todo_daemon.openclaw.roster import RosterAgent, read_roster, shared_workspace
 from agent_todo_daemon.paths import (
     default_settings,
@@ -32,9 +33,16 @@ class Fleet:
     location: Location
     config: Config | None
     config_files: list[str]
-    openclaw_program: str
+    openclaw: OpenClaw
+    has_openclaw: bool
     generation: str
     faults: list[AgentTodoError]
+
+    def way_to_wake(self, member: Member) -> str:
+        """Return "openclaw", "command" or "off"."""
+        if member.policy.wake != "auto":
+            return member.policy.wake
+        return "openclaw" if member.openclaw and self.has_openclaw else "off"
 
     def unknown_names(self) -> list[AgentTodoError]:
         """Name the entries under `agents` that apply to nobody, which is most often a typo."""
@@ -91,8 +99,22 @@ def load_fleet(
     if config:
         used = {name: environment.get(name, "") for name in sorted(config.variables_used)}
         directory.origin = Origin(origin.settings, origin.variables | used)
+    openclaw = OpenClaw(
+        openclaw_program or settings.openclaw_command,
+        environment,
+        settings.openclaw_profile,
+        location.config if named else "",
+    )
     return Fleet(
-        directory, settings, location, config, config_files, openclaw_program, generation, faults
+        directory,
+        settings,
+        location,
+        config,
+        config_files,
+        openclaw,
+        bool(openclaw_program),
+        generation,
+        faults,
     )
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from agent_todo_daemon.errors import AgentTodoError, Refused, WrongUsage
 from agent_todo_daemon.openclaw import LOCATION_VARIABLES
+from agent_todo_daemon.openclaw.launcher import workspace_of_skill
 from agent_todo_daemon.paths import MIB, cache_folder, file_name_for, is_within, make_folder, real
 from agent_todo_daemon.queue.agent import CACHE, Agent
 from agent_todo_daemon.queue.directory import Directory, Origin
@@ -70,7 +71,7 @@ class Locator:
             directory = cached
         else:
             directory = self._load(self._origin_at(workspace, cached), last_good=cached)
-        return Agent(directory, directory.member_at(workspace), self._warn)
+        return Agent(directory, directory.member_at(workspace), self._warn, locator=self)
 
     def _origin_at(self, workspace: str, cached: Directory | None) -> Origin:
         # Settings name programs to run, so those that the agent itself could write are not taken.
@@ -117,8 +118,9 @@ def last_good_stays(error: AgentTodoError) -> AgentTodoError:
 def _named_workspace(flag: str) -> str:
     if named := flag or os.environ.get("AGENT_TODO_WORKSPACE"):
         return real(named)
-    database = os.environ.get("TODO_DB")
-    return os.path.dirname(real(database)) if database else ""
+    if database := os.environ.get("TODO_DB"):
+        return os.path.dirname(real(database))
+    return real(around_skill) if (around_skill := workspace_of_skill()) else ""
 
 
 def _folders_up_to_a_queue() -> list[str]:

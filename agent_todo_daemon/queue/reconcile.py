@@ -2,52 +2,53 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass
 from datetime import datetime
 
+from agent_todo_daemon.core.alerts import forget_told
 from agent_todo_daemon.core.lifecycle import claim
-from agent_todo_daemon.core.selection import next_ready
-from agent_todo_daemon.core.task import Task
+from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.selection import next_ready, running_task
+from agent_todo_daemon.core.upkeep import next_due
 from agent_todo_daemon.errors import AgentTodoError
+from agent_todo_daemon.queue import exchange
 from agent_todo_daemon.queue.agent import Agent
-from agent_todo_daemon.queue.heartbeat import maintain_block
+from agent_todo_daemon.queue.heartbeat import Waking, maintain_block
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a pass did, and when the workspace next needs a look if nothing changes in it."""
+    """What a pass left, and when the workspace next needs a look if nothing changes in it."""
 
-    events: list[tuple[str, Task]]
+    queue: Queue
     redrew_inbox: bool
-    wrote_block: bool
+    block_change: str
     has_ready_work: bool
-    look_again: datetime | None
+    look_again: float
 
 
-def reconcile(agent: Agent, now: datetime, may_claim: bool) -> Outcome:
-    """Bring one workspace up to date, writing only what differs."""
-    with agent.edit(now) as queue:
+def reconcile(
+    agent: Agent, now: datetime, may_claim: bool, waking: Waking, told: Container[str]
+) -> Outcome:
+    """Bring one workspace up to date, writing only what differs. `told` are the alerts sent."""
+    agent.redrew_inbox = False
+    with exchange.editing(agent, now) as queue:
+        forget_told(queue, told)
         if may_claim:
             claim(queue, agent.policy, now)
-    has_ready_work = next_ready(queue) is not None
     return Outcome(
-        events=queue.events,
+        queue=queue,
         redrew_inbox=agent.redrew_inbox,
-        wrote_block=_keep_block(agent),
-        has_ready_work=has_ready_work,
-        look_again=_next_due(agent, has_ready_work, now),
+        block_change=keep_block(agent, waking, is_busy=running_task(queue) is not None),
+        has_ready_work=next_ready(queue, now) is not None,
+        look_again=next_due(queue, agent.policy, now),
     )
 
 
-def _keep_block(agent: Agent) -> bool:
+def keep_block(agent: Agent, waking: Waking, is_busy: bool) -> str:
     try:
-        return maintain_block(agent)
+        return maintain_block(agent, waking, is_busy)
     except AgentTodoError as error:
         agent.warn(error)  # The user's file must not hold up the inbox.
-        return False
-
-
-def _next_due(agent: Agent, has_ready_work: bool, now: datetime) -> datetime | None:
-    if has_ready_work and not agent.policy.is_active(now):
-        return agent.policy.next_opening(now)
-    return None
+        return ""

@@ -20,7 +20,12 @@ _POLICY: Schema = {
     "claim_on_change": values.boolean,
     "active_hours": values.hours,
     "inbox": values.inbox_path,
-    "heartbeat": values.one_of("auto", "always", "off"),
+    "heartbeat": values.one_of("auto", "always", "when-busy", "off"),
+    "wake": values.wake,
+    "max_wakes_per_hour": values.count,
+    "lease": values.duration,
+    "max_attempts": values.count,
+    "retry_after": values.delay,
 }
 SCHEMA: Schema = {
     "timezone": values.timezone,
@@ -28,6 +33,7 @@ SCHEMA: Schema = {
     "openclaw": {"config": values.text, "command": values.text, "profile": values.profile},
     "defaults": _POLICY,
     "agents": AnyKey({**_POLICY, "workspace": values.text}),
+    "alerts": values.alert_urls,
 }
 
 
@@ -41,6 +47,7 @@ class Settings:
     defaults: dict[str, Any] = field(default_factory=dict)
     agents: dict[str, dict[str, Any]] = field(default_factory=dict)
     workspaces: dict[str, str] = field(default_factory=dict)
+    alerts: tuple[str, ...] = field(default=(), repr=False)
 
     def policy_for(self, name: str | None) -> Policy:
         return Policy(**(self.defaults | self.agents.get(name or "", {})))
@@ -65,13 +72,22 @@ def load_settings(path: str, must_exist: bool = False, may_be_empty: bool = True
     def beside_settings(typed: str) -> str:
         return os.path.normpath(os.path.join(os.path.dirname(path), os.path.expanduser(typed)))
 
+    def program(typed: str) -> str:
+        return beside_settings(typed) if "/" in typed else typed
+
     openclaw = document.get("openclaw", {})
-    command = openclaw.get("command", Settings.openclaw_command)
     agents = document.get("agents", {})
-    for_all = {key: document[key] for key in ("timezone", "language") if key in document}
+    for chosen in (document.get("defaults", {}), *agents.values()):
+        if isinstance(wake := chosen.get("wake"), list):
+            chosen.update(wake="command", wake_command=(program(wake[0]), *wake[1:]))
+    for_all: dict[str, Any] = {
+        key: document[key] for key in ("timezone", "language") if key in document
+    }
+    if document.get("alerts"):
+        for_all["has_alerts"] = True
     return Settings(
         openclaw_config=beside_settings(openclaw["config"]) if "config" in openclaw else "",
-        openclaw_command=beside_settings(command) if "/" in command else command,
+        openclaw_command=program(openclaw.get("command", Settings.openclaw_command)),
         openclaw_profile=openclaw.get("profile", ""),
         defaults=for_all | document.get("defaults", {}),
         workspaces={
@@ -80,4 +96,5 @@ def load_settings(path: str, must_exist: bool = False, may_be_empty: bool = True
             if "workspace" in chosen
         },
         agents=agents,
+        alerts=document.get("alerts", ()),
     )

@@ -8,8 +8,10 @@ import re
 import unicodedata
 import zoneinfo
 from collections.abc import Callable
+from contextlib import suppress
 
 from agent_todo_daemon.core import cron
+from agent_todo_daemon.core.details import count_in, seconds_in
 from agent_todo_daemon.core.policy import ALL_DAY
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import language_named
@@ -50,6 +52,44 @@ def one_of(*choices: str) -> Callable[[Typed], str]:
         return word
 
     return choice
+
+
+def count(typed: Typed) -> int:
+    return count_in(text(typed))
+
+
+def duration(typed: Typed) -> int:
+    return seconds_in(text(typed))
+
+
+def delay(typed: Typed) -> int:
+    return 0 if text(typed) == "0" else seconds_in(text(typed), least=0)
+
+
+def wake(typed: Typed) -> str | list[str]:
+    if isinstance(typed, list):
+        if typed and typed[0].strip():
+            return typed
+    else:
+        with suppress(Refused):
+            return one_of("auto", "openclaw", "off")(typed)
+    # The value is not repeated: a command may hold a secret.
+    raise Refused(
+        "This is not a way to wake an agent.",
+        'Use auto, openclaw, off, or a command as a list of arguments: ["my-agent", "--once"].',
+    )
+
+
+def alert_urls(typed: Typed) -> tuple[str, ...]:
+    urls = [text(url) for url in ([typed] if isinstance(typed, str) else typed)]
+    for number, url in enumerate(urls, start=1):
+        if not re.match(r"[A-Za-z0-9+]+://", url):
+            raise Refused(
+                "Entry {number} is not a URL.",
+                'Use an Apprise URL in quotes, such as "ntfys://example.org/topic".',
+                number=number,
+            )
+    return tuple(dict.fromkeys(urls))
 
 
 def language(typed: Typed) -> str:
@@ -104,7 +144,9 @@ def inbox_path(typed: Typed) -> str:
             "Use a relative path such as .agent-todo/inbox.md.",
             value=typed,
         )
-    is_ours = folder == ".agent-todo" and (name == "lock" or name.endswith((".json", ".jsonl")))
+    is_ours = folder == ".agent-todo" and (
+        name in ("lock", "paused") or name.endswith((".json", ".jsonl"))
+    )
     if is_ours or path.lower() in ("heartbeat.md", ".agent-todo"):
         raise Refused(
             "'{value}' has another use, and the inbox would overwrite it.",

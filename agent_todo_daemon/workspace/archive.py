@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from contextlib import suppress
 
 from agent_todo_daemon.core.task import Task
@@ -26,8 +27,8 @@ class Archive:
     def append(self, tasks: list[Task]) -> None:
         self._files.append_lines(ARCHIVE, encode_lines(tasks))
 
-    def with_id_starting(self, start: str) -> list[Task]:
-        return [task for task in self.read(f'"{start}') if task.id.lower().startswith(start)]
+    def with_value_starting(self, start: str) -> list[Task]:
+        return self.read(json.dumps(start, ensure_ascii=False).removesuffix('"'))
 
     def read(self, containing: str = "") -> list[Task]:
         """Return the tasks whose line has this text. Of two lines for one task, the later wins."""

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 VERSION = 2
 
 _TYPES = {name: list if value == () else type(value) for name, value in DEFAULTS.items()}
+_LARGEST_NUMBER = 2**53
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -62,11 +63,11 @@ def decode_task(fields: Any) -> Task:
         raise Malformed(Phrase("it is not an object"))
     for name, value in fields.items():
         expected = _TYPES.get(name)
-        if expected is None or (type(value) is expected and expected is not list):
+        if expected is None or (expected is str and type(value) is str):
             continue
         if value is None or value == "":
             fields[name] = DEFAULTS[name]
-        elif type(value) is not expected or not _has_right_items(name, value):
+        elif type(value) is not expected or not _is_usable(name, value):
             raise Malformed(Phrase('"{field}" has the wrong type of value', field=name))
     task = Task(fields)
     if not task.id.isprintable() or not task.id[:1].isalnum():
@@ -95,10 +96,11 @@ def to_bytes(text: str) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
-def _has_right_items(name: str, items: list[Any]) -> bool:
-    if name != "history":
-        return all(type(item) is str for item in items)
-    return all(type(entry) is dict for entry in items)
+def _is_usable(name: str, value: int | list[Any]) -> bool:
+    if isinstance(value, int):
+        return 0 <= value <= _LARGEST_NUMBER
+    item_type = dict if name == "history" else str
+    return all(type(item) is item_type for item in value)
 
 
 def _explain(error: json.JSONDecodeError) -> Phrase:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 DATA_FOLDER = ".agent-todo"
 
 _FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY
+_NO_SUCH_NAME = os.urandom(8).hex()
 _FILE_FLAGS = os.O_NOFOLLOW | os.O_NONBLOCK  # Opening a pipe would otherwise hang.
 
 
@@ -66,19 +67,21 @@ class Files:
         with self.replacing(name, data, durable=False):
             return True
 
-    def replace(self, name: str, data: bytes) -> None:
+    def replace(self, name: str, data: bytes, is_program: bool = False) -> None:
         """Replace a file in one step. It is on disk when this returns."""
-        with self.replacing(name, data):
+        with self.replacing(name, data, mode=0o777 if is_program else 0o666):
             pass
 
     @contextmanager
-    def replacing(self, name: str, data: bytes, durable: bool = True) -> Iterator[None]:
+    def replacing(
+        self, name: str, data: bytes, durable: bool = True, mode: int = 0o666
+    ) -> Iterator[None]:
         """Write a temporary file, and put it in place unless the block raises an error."""
         with self._explaining(name), self._parent(name, create=True) as (folder, leaf):
             temporary = f".{leaf}.{os.urandom(4).hex()}.tmp"
             try:
                 flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-                with open(os.open(temporary, flags, 0o666, dir_fd=folder), "wb") as file:
+                with open(os.open(temporary, flags, mode, dir_fd=folder), "wb") as file:
                     _inherit_access(file.fileno(), folder, leaf)
                     file.write(data)
                     file.flush()
@@ -92,6 +95,25 @@ class Files:
                 raise
             if durable:
                 os.fsync(folder)
+
+    def remove(self, name: str) -> None:
+        """Remove a file, or the link that stands in its place, if there is one."""
+        with (
+            self._explaining(name),
+            suppress(FileNotFoundError),
+            self._holder(name) as (folder, leaf),
+        ):
+            os.unlink(leaf, dir_fd=folder)
+            os.fsync(folder)
+
+    def move(self, name: str, new_name: str) -> None:
+        """Rename a file or a folder. A link is moved, not followed."""
+        with (
+            self._explaining(name),
+            self._holder(name) as (folder, leaf),
+            self._holder(new_name, create=True) as (new_folder, new_leaf),
+        ):
+            os.rename(leaf, new_leaf, src_dir_fd=folder, dst_dir_fd=new_folder)
 
     def append_lines(self, name: str, data: bytes) -> None:
         """Append whole lines. They are on disk when this returns."""
@@ -173,6 +195,13 @@ class Files:
             yield folder, leaf
         finally:
             os.close(folder)
+
+    @contextmanager
+    def _holder(self, name: str, create: bool = False) -> Iterator[tuple[int, str]]:
+        """As `_parent`, but the last part of the name is not resolved."""
+        folder_name, leaf = os.path.split(name)
+        with self._parent(os.path.join(folder_name, _NO_SUCH_NAME), create) as (folder, _):
+            yield folder, leaf
 
     @contextmanager
     def _explaining(self, name: str) -> Iterator[None]:

@@ -31,13 +31,12 @@ def render_block(inbox_path: str, claim_command: str, language: str) -> str:
     return "\n".join([BEGIN, *(line.render(language) for line in lines), END])
 
 
-class HeartbeatFile:
-    """The file as it was when read."""
+class MarkedText:
+    """Bytes that may hold our block. `name` is for messages."""
 
-    def __init__(self, files: Files) -> None:
-        self._files = files
-        self._original = files.read(HEARTBEAT, _LARGEST)
-        self._data = self._original or b""
+    def __init__(self, data: bytes, name: str) -> None:
+        self._data = data
+        self._name = name
         self._spans = self._find_blocks()
 
     @property
@@ -46,16 +45,22 @@ class HeartbeatFile:
         found = (self._data[begin:end] for begin, end in self._spans)
         return [b"\n".join(block.splitlines()).decode(errors="replace") for block in found]
 
-    def put(self, block: str) -> None:
+    def with_block(self, block: str) -> bytes:
         """Make this the only block: in place of the first, or else at the end."""
         newline = self._newline()
         encoded = block.encode(errors="surrogateescape").replace(b"\n", newline)
         if self._spans:
-            self._write(encoded.join(self._users_text()))
-        else:
-            last_line = self._data.removeprefix(b"\xef\xbb\xbf")[-1:]
-            gap = b"" if last_line in (b"", b"\n", b"\r") else newline
-            self._write(self._data + gap + encoded + newline)
+            return encoded.join(self._users_text())
+        # One line end is added either way, so that `without_block` gives back the same bytes.
+        return self._data + (encoded + newline if _ends_a_line(self._data) else newline + encoded)
+
+    def without_block(self) -> bytes:
+        if not self._spans:
+            return self._data
+        before, after = self._users_text()
+        if not after:
+            return before.removesuffix(self._newline())
+        return before + (after.removeprefix(self._newline()) if _ends_a_line(before) else after)
 
     def _users_text(self) -> tuple[bytes, bytes]:
         """Return the user's text before and after the first block."""
@@ -68,22 +73,12 @@ class HeartbeatFile:
         first = re.search(rb"\r\n|\r|\n", self._data)
         return first[0] if first else b"\n"
 
-    def _write(self, data: bytes) -> None:
-        with self._files.replacing(HEARTBEAT, data):
-            # Editors take no lock, so look again at the last moment.
-            if not self._files.holds(HEARTBEAT, self._original):
-                raise Busy(
-                    "{path} was being saved by someone else.",
-                    "Try again.",
-                    path=self._files.path(HEARTBEAT),
-                )
-
     def _find_blocks(self) -> list[tuple[int, int]]:
         if b"\0" in self._data or self._data.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise BadFile(
                 "{path} is UTF-16 or not text, so nothing was written to it.",
                 "Save it as UTF-8.",
-                path=self._files.path(HEARTBEAT),
+                path=self._name,
             )
         spans = []
         markers = _MARKER.finditer(self._data)
@@ -100,7 +95,27 @@ class HeartbeatFile:
         return BadFile(
             "{path}, line {line}: this marker has no {missing}, so nothing was written.",
             "Put the missing marker back, or delete this one.",
-            path=self._files.path(HEARTBEAT),
+            path=self._name,
             line=self._data.count(b"\n", 0, marker.start()) + 1,
             missing=missing,
         )
+
+
+class HeartbeatFile(MarkedText):
+    """The file as it was when read."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._original = files.read(HEARTBEAT, _LARGEST)
+        self.exists = self._original is not None
+        super().__init__(self._original or b"", files.path(HEARTBEAT))
+
+    def write(self, data: bytes) -> None:
+        with self._files.replacing(HEARTBEAT, data):
+            # Editors take no lock, so look again at the last moment.
+            if not self._files.holds(HEARTBEAT, self._original):
+                raise Busy("{path} was being saved by someone else.", "Try again.", path=self._name)
+
+
+def _ends_a_line(data: bytes) -> bool:
+    return data.removeprefix(b"\xef\xbb\xbf")[-1:] in (b"", b"\n", b"\r")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import contextmanager
 from datetime import datetime
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 TASKS = f"{DATA_FOLDER}/tasks.json"
 LAST_GOOD = f"{DATA_FOLDER}/tasks.last-good.json"
+PAUSED = f"{DATA_FOLDER}/paused"
 LOCK = f"{DATA_FOLDER}/lock"
 LARGEST_QUEUE = 256 * MIB
 PATIENCE = 30.0
@@ -37,7 +39,7 @@ class Store:
     def read(self) -> Queue:
         """Return the queue as it is stored. This needs no lock, as every write is one rename."""
         tasks, _ = self._decode(self.files.read(TASKS, LARGEST_QUEUE))
-        return Queue(tasks, self.archive.with_id_starting)
+        return self._queue_of(tasks)
 
     def locked(self, patience: float = PATIENCE) -> AbstractContextManager[int]:
         return self.files.locked(LOCK, patience)
@@ -47,7 +49,7 @@ class Store:
         """Give the queue, and save it if it changed and no error was raised. Hold the lock."""
         data = self.files.read(TASKS, LARGEST_QUEUE)
         tasks, other_keys = self._decode(data)
-        queue = Queue(tasks, self.archive.with_id_starting)
+        queue = self._queue_of(tasks)
         yield queue
         live = self._move_to_archive(queue)
         if queue.changed or len(live) < len(queue.tasks):
@@ -76,6 +78,14 @@ class Store:
         if self.files.holds(TASKS, None):
             self.files.replace(TASKS, encode_queue([], {}))
 
+    def set_paused(self, queue: Queue, is_paused: bool) -> None:
+        """The mark is a file, as 1.2.1 drops what it does not know from the top of the queue."""
+        if is_paused and not queue.is_paused:
+            self.files.replace(PAUSED, b"")
+        elif not is_paused:
+            self.files.remove(PAUSED)
+        queue.is_paused = is_paused
+
     def restore_last_good(self, now: datetime) -> str:
         """Set a damaged queue aside, and return where it is kept. Hold the lock."""
         good = self.files.read(LAST_GOOD, LARGEST_QUEUE) or b""
@@ -91,6 +101,10 @@ class Store:
         self.files.replace(kept, self.files.read(TASKS, LARGEST_QUEUE) or b"")
         self.files.replace(TASKS, good)
         return self.files.path(kept)
+
+    def _queue_of(self, tasks: list[Task]) -> Queue:
+        is_paused = os.path.lexists(self.files.path(PAUSED))
+        return Queue(tasks, self.archive.with_value_starting, is_paused)
 
     def _move_to_archive(self, queue: Queue) -> list[Task]:
         """Return the tasks that stay. The archive is written first, so a crash loses none."""

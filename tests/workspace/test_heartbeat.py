@@ -2,7 +2,7 @@ import pytest
 
 from agent_todo_daemon.errors import Busy
 from agent_todo_daemon.workspace.files import Files
-from agent_todo_daemon.workspace.heartbeat import BEGIN, END, HeartbeatFile
+from agent_todo_daemon.workspace.heartbeat import BEGIN, END, HeartbeatFile, MarkedText
 from tests.support.home import run, todo, write
 
 STALE = f"{BEGIN}\nold text\n{END}".encode()
@@ -32,7 +32,7 @@ def test_every_byte_outside_the_block_is_kept(ws, before, after):
 def test_the_block_takes_the_files_line_ends(ws):
     write(ws.heartbeat, b"# Mine\r\nlast line")
     ws("setup-heartbeat", "--write")
-    assert ws.heartbeat.read_bytes() == b"# Mine\r\nlast line\r\n" + block_of(ws) + b"\r\n"
+    assert ws.heartbeat.read_bytes() == b"# Mine\r\nlast line\r\n" + block_of(ws)
     assert b"\n" not in block_of(ws).replace(b"\r\n", b"")
     assert "already configured (ok)" in ws("setup-heartbeat", "--write").out
 
@@ -104,5 +104,15 @@ def test_a_save_made_meanwhile_is_not_overwritten(ws):
     file = HeartbeatFile(Files(str(ws.path)))
     write(ws.heartbeat, "half and the rest")
     with pytest.raises(Busy):
-        file.put(STALE.decode())
+        file.write(file.with_block(STALE.decode()))
     assert [path.read_text() for path in ws.path.iterdir()] == ["half and the rest"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [b"", b"\xef\xbb\xbf", b"# Mine\n", b"# Mine", b"a\r\nb", b"a\r\n\r\n", b"\n", b"a\rb\r"],
+)
+def test_adding_and_removing_the_block_gives_back_the_same_bytes(text):
+    marked = MarkedText(MarkedText(text, "x").with_block(STALE.decode()), "x")
+    assert marked.blocks == [STALE.decode()]
+    assert marked.without_block() == text

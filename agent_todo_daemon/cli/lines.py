@@ -1,0 +1,29 @@
+"""The shapes of agent-todo 1.2.1's lines, which scripts read."""
+
+from __future__ import annotations
+
+from agent_todo_daemon.cli.call import Reply
+from agent_todo_daemon.core.task import Task
+from agent_todo_daemon.language import one_line
+
+
+def announce(headline: str, task: Task, /, **details: str) -> Reply:
+    return Reply(task, f"{headline} [{task.id}]", *detail_lines(3, **details))
+
+
+def detail_lines(indent: int, /, **details: str) -> list[str]:
+    """Leave out what is empty, except the title, which 1.2.1 allowed to be so."""
+    return [
+        f"{' ' * indent}{key}: {one_line(value)}"
+        for key, value in details.items()
+        if value or key == "title"
+    ]
+
+
+def newer_details(task: Task) -> dict[str, str]:
+    """These follow 1.2.1's lines, and only where they say something."""
+    return {
+        "priority": "" if task.priority == Task.priority else task.priority,
+        "not_before": "" if task.is_finished else task.not_before,
+        "repeat": task.repeat,
+    }

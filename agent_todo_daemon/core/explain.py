@@ -1,0 +1,144 @@
+"""`why`: what a task waits for, and what would free it."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from agent_todo_daemon.core.debts import owes_delivery
+from agent_todo_daemon.core.handoff import is_held_back
+from agent_todo_daemon.core.leases import attempts_allowed, duration_text, lease_length
+from agent_todo_daemon.core.policy import Policy
+from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.selection import (
+    dependencies_of,
+    describe,
+    is_early,
+    next_ready,
+    running_task,
+    waits_for,
+    waits_for_itself,
+)
+from agent_todo_daemon.core.task import BLOCKED, PENDING, RUNNING, Task
+from agent_todo_daemon.language import Phrase
+
+
+def explain(queue: Queue, task: Task, policy: Policy, now: datetime) -> Phrase:
+    """Return one sentence. The queue must have been settled."""
+    if task.is_finished:
+        return Phrase(
+            "Task {id} is {status}, and waits for nothing.", id=task.short_id, status=task.status
+        )
+    if task.is_delegated:
+        state, cure = _delegated(queue, task, now)
+    elif task.status == BLOCKED:
+        state = Phrase(
+            "is blocked ({reason})", reason=task.blocked_reason or Phrase("no reason given")
+        )
+        cure = Phrase("`agent-todo unblock {id}` frees it", id=task.short_id)
+    elif task.status == RUNNING:
+        state, cure = _running(task, policy)
+    elif reason := waits_for(queue, task, now):
+        state, cure = Phrase("waits because {reason}", reason=reason), _cure(queue, task, now)
+    else:
+        state, cure = _ready(queue, task, policy, now)
+    return Phrase("Task {id} {state}; {cure}.", id=task.short_id, state=state, cure=cure)
+
+
+def _delegated(queue: Queue, record: Task, now: datetime) -> tuple[Phrase, Phrase]:
+    agent = record.delegated_to
+    if reason := is_held_back(queue, record, now):
+        state = Phrase(
+            "is delegated to {agent}, but held back because {reason}", agent=agent, reason=reason
+        )
+        return state, _cure(queue, record, now)
+    if owes_delivery(record):
+        state = Phrase("is delegated to {agent}, who does not have it yet", agent=agent)
+        return state, Phrase("delivery is tried again, and `agent-todo doctor` names any fault")
+    if record.delegated_status == BLOCKED:
+        state = Phrase(
+            "is delegated to {agent}, where it is blocked ({reason})",
+            agent=agent,
+            reason=record.result or Phrase("no reason given"),
+        )
+        return state, Phrase(
+            "`agent-todo --agent {agent} unblock {id}` frees it", agent=agent, id=record.short_id
+        )
+    state = Phrase(
+        "is delegated to {agent}, where it is {status}",
+        agent=agent,
+        status=record.delegated_status or PENDING,
+    )
+    return state, Phrase("it ends when {agent} finishes it, or you cancel it", agent=agent)
+
+
+def _running(task: Task, policy: Policy) -> tuple[Phrase, Phrase]:
+    if not task.is_started:
+        return (
+            Phrase("is claimed, and waits for the agent to start it"),
+            Phrase("`agent-todo doctor` says how its brief reaches the agent"),
+        )
+    return (
+        Phrase(
+            "is running, on attempt {number} of {count}",
+            number=task.attempts,
+            count=attempts_allowed(task, policy),
+        ),
+        Phrase(
+            "that ends with `done`, `fail` or {lease} without a word",
+            lease=duration_text(lease_length(task, policy)),
+        ),
+    )
+
+
+def _ready(queue: Queue, task: Task, policy: Policy, now: datetime) -> tuple[Phrase, Phrase]:
+    if queue.is_paused:
+        return Phrase("is ready, but the agent is paused"), Phrase("`agent-todo resume` frees it")
+    if not policy.is_active(now):
+        return (
+            Phrase("is ready, but the agent's active hours are {hours}", hours=policy.active_hours),
+            Phrase("they next begin at {time}", time=policy.next_opening(now).isoformat()),
+        )
+    ahead = running_task(queue) or next_ready(queue, now)
+    if ahead is None or ahead is task:
+        return Phrase("is ready and next in line"), Phrase(
+            "the next claim or `agent-todo start` takes it"
+        )
+    state = Phrase("is ready, but behind {task}", task=describe(ahead))
+    if ahead.is_started:
+        return state, Phrase("its turn can come when that one ends")
+    return state, Phrase("`agent-todo start {id}` takes it first", id=task.short_id)
+
+
+def _cure(queue: Queue, task: Task, now: datetime) -> Phrase:
+    """Follow the wait to its root, since the task next to this one may only be waiting too."""
+    if waits_for_itself(queue, task):
+        return Phrase(
+            "that is a cycle, which `agent-todo edit {id} --depends-on` can break", id=task.short_id
+        )
+    root, seen = task, {task.id}
+    while (nearer := _first_in_the_way(queue, root, now)) and nearer.id not in seen:
+        root = nearer
+        seen.add(root.id)
+        if root.status != PENDING:
+            break
+    if root.shown_status == BLOCKED:
+        return Phrase(
+            "first {task} must be freed with `agent-todo unblock {id}`",
+            task=describe(root),
+            id=root.short_id,
+        )
+    if root.status == PENDING and is_early(root, now):
+        return Phrase(
+            "`agent-todo edit {id} --not-before now` ends the wait for that time", id=root.short_id
+        )
+    return Phrase("it can go on once {id} is done", id=root.short_id)
+
+
+def _first_in_the_way(queue: Queue, task: Task, now: datetime) -> Task | None:
+    plans = list(queue.plans_above(task))
+    in_the_way = [
+        *map(queue.lookup, dependencies_of(task, plans)),
+        *(plan for plan in plans if plan.status == BLOCKED or is_early(plan, now)),
+        *([] if is_early(task, now) else queue.steps_of(task)),
+    ]
+    return next((other for other in in_the_way if other and not other.is_finished), None)

@@ -1,0 +1,92 @@
+"""The moves that a task's state forbids, each with what to do instead. They change nothing."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from agent_todo_daemon.core.policy import Policy
+from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.selection import describe, running_task, waits_for
+from agent_todo_daemon.core.task import BLOCKED, CANCELLED, RUNNING, Task
+from agent_todo_daemon.errors import Refused
+from agent_todo_daemon.language import Phrase
+
+
+def if_finished(task: Task) -> None:
+    if task.is_finished:
+        raise Refused(
+            "Task {id} is already {status}.",
+            "Add a new task if there is more to do.",
+            id=task.short_id,
+            status=task.status,
+        )
+
+
+def if_delegated(task: Task) -> None:
+    if task.is_delegated:
+        raise Refused(
+            "Task {id} is delegated to {agent}, and this is only the record of it.",
+            "You can cancel it here. For anything else add --agent {agent}.",
+            id=task.short_id,
+            agent=task.delegated_to,
+        )
+
+
+def unless_open_here(task: Task) -> None:
+    if_finished(task)
+    if_delegated(task)
+
+
+def unless_finishable(task: Task) -> None:
+    if_delegated(task)
+    if task.status == CANCELLED:
+        raise Refused(
+            "Task {id} was cancelled, so it cannot be done.",
+            "Any note was kept in its history: `agent-todo show {id}`.",
+            id=task.short_id,
+        )
+
+
+def unless_running(task: Task) -> None:
+    unless_open_here(task)
+    if task.status != RUNNING:
+        raise Refused(
+            "Task {id} is {status}, so it has no attempt that could fail.",
+            "Any note was kept in its history: `agent-todo show {id}`.",
+            id=task.short_id,
+            status=task.status,
+        )
+
+
+def unless_startable(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
+    unless_open_here(task)
+    if task.status == BLOCKED:
+        raise Refused(
+            "Task {id} is blocked ({reason}).",
+            "`agent-todo unblock {id}` frees it.",
+            id=task.short_id,
+            reason=task.blocked_reason or Phrase("no reason given"),
+        )
+    if reason := waits_for(queue, task, now):
+        raise Refused(
+            "Task {id} is not ready: {reason}.",
+            "`agent-todo start` with no id takes the next task that is.",
+            id=task.short_id,
+            reason=reason,
+        )
+    if (current := running_task(queue)) and current.is_started:
+        raise Refused(
+            "Another task has been started: {task}.",
+            "Finish, block or cancel that one first.",
+            task=describe(current),
+        )
+    if queue.is_paused:
+        raise Refused(
+            "This agent is paused, and takes no new work.", "`agent-todo resume` ends the pause."
+        )
+    if not policy.is_active(now):
+        raise Refused(
+            "This agent takes no new work outside its active hours, {hours}.",
+            "Wait for them, or change active_hours in the settings.",
+            hours=policy.active_hours,
+        )
