@@ -7,11 +7,13 @@ import math
 import os
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from queue import Empty, SimpleQueue
 
+from agent_todo_daemon.daemon.errands import Errands
 from agent_todo_daemon.daemon.notify import Notifier
 from agent_todo_daemon.daemon.post import Post
 from agent_todo_daemon.daemon.schedule import Ticker, schedule_of
@@ -26,6 +28,7 @@ _CONFIG = "config"  # A subject of the watcher. The others are workspaces, which
 _SETTLE_AFTER_SAVE = 0.2
 _SETTLE_AFTER_REMOVAL = 1.0  # Writing into a folder that is being deleted would stop the deletion.
 _CLOCK_JUMP = 1.0
+_TIME_TO_END = 5.0
 
 
 class Daemon:
@@ -35,22 +38,30 @@ class Daemon:
         self._is_stopping = False
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self._stop())
-        signal.signal(signal.SIGHUP, lambda *_: self._post(self._reload, True))
-        self._staff = Staff(origin)
+        self._errands = Errands(self._messages.put, partial(self._look_in, 0))
+        self._staff = Staff(origin, self._errands)
         self._due: dict[str, float] = {}
         self._next_sweep = self._next_ping = 0.0
         self._clock_offset = time.time() - time.monotonic()
 
     def run_once(self) -> int:
-        """Make one scheduled pass over every workspace, and return the exit status."""
-        for post in self._staff.posts.values():
-            if not self._is_stopping:
-                post.look_once()
+        """Make one scheduled pass, wait for its wakes and alerts, and return the exit status."""
+        posts = self._staff.posts
+        self._look_once_at(posts)
+        # A hand-off may have reached a workspace after its turn.
+        self._look_once_at(workspace for workspace, post in posts.items() if post.has_changed())
+        while self._errands.are_running and not self._is_stopping:
+            self._take_messages(None)
+            due, self._due = self._due, {}
+            self._look_once_at(chain(self._errands.next_in_line(), due))
+        self._end_errands()
         return 1 if self._staff.has_faults() else 0
 
     def run(self) -> int:
         self._watcher = Watcher(partial(self._post, self._file_changed))
         self._ticker = Ticker(partial(self._post, self._tick))
+        # Not before now: a reload needs those two.
+        signal.signal(signal.SIGHUP, lambda *_: self._post(self._reload, True))
         self._staff.introduce()
         self._follow_staff()
         self._look_at_what_is_due()
@@ -62,10 +73,26 @@ class Daemon:
             self._sweep_if_due()
             self._look_at_what_is_due()
         self._notifier.send("STOPPING=1")
+        self._end_errands()
         self._ticker.stop()
         self._watcher.stop()
+        for post in self._staff.posts.values():
+            post.leave()
         log.info("stopped")
         return 0
+
+    def _look_once_at(self, workspaces: Iterable[str]) -> None:
+        for workspace in workspaces:
+            if not self._is_stopping:
+                self._staff.posts[workspace].look_once()
+
+    def _end_errands(self) -> None:
+        self._errands.is_closed = True
+        for number, patience in ((signal.SIGTERM, _TIME_TO_END), (signal.SIGKILL, 1.0)):
+            self._errands.children.signal_all(number)
+            give_up = time.monotonic() + patience
+            while self._errands.are_running and (left := give_up - time.monotonic()) > 0:
+                self._take_messages(left)
 
     def _post(self, handler: Callable[..., None], *arguments: object) -> None:
         self._messages.put(partial(handler, *arguments))
@@ -79,7 +106,7 @@ class Daemon:
         until_look = min(self._due.values(), default=math.inf) - time.time()
         return max(0, min(until_chore, until_look))
 
-    def _take_messages(self, timeout: float) -> None:
+    def _take_messages(self, timeout: float | None) -> None:
         with suppress(Empty):
             self._messages.get(timeout=timeout)()
         for _ in range(self._messages.qsize()):
@@ -116,10 +143,11 @@ class Daemon:
 
     def _look_at_what_is_due(self) -> None:
         now = time.time()
-        for subject in [subject for subject, due in self._due.items() if due <= now]:
+        due = [subject for subject, moment in self._due.items() if moment <= now]
+        for subject in chain(self._errands.next_in_line(), due):
             if self._is_stopping:
                 return
-            del self._due[subject]
+            self._due.pop(subject, None)
             if subject == _CONFIG:
                 self._reload(False)
             elif post := self._staff.posts.get(subject):
@@ -130,7 +158,7 @@ class Daemon:
     def _look_at(self, workspace: str, post: Post) -> None:
         self._watcher.follow(workspace, post.watched)
         post.look()
-        if post.due is not None:
+        if post.due < math.inf:
             self._due[workspace] = post.due
 
     def _ping_if_due(self) -> None:

@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import logging
+import math
 import os
 import time
 
+from agent_todo_daemon.core.alerts import Alert, damage_alert, owed_alerts
+from agent_todo_daemon.daemon.bell import Bell
+from agent_todo_daemon.daemon.courier import Courier
+from agent_todo_daemon.daemon.errands import Errands
+from agent_todo_daemon.daemon.memory import Memory
 from agent_todo_daemon.errors import AgentTodoError, Busy, DamagedQueue
-from agent_todo_daemon.language import one_line
+from agent_todo_daemon.language import one_line, shortened
 from agent_todo_daemon.paths import fingerprint
 from agent_todo_daemon.queue.agent import CACHE, Agent
-from agent_todo_daemon.queue.directory import Directory, Member
-from agent_todo_daemon.queue.reconcile import Outcome, reconcile
+from agent_todo_daemon.queue.directory import Member
+from agent_todo_daemon.queue.fleet import Fleet
+from agent_todo_daemon.queue.heartbeat import Waking
+from agent_todo_daemon.queue.reconcile import Outcome, keep_block, reconcile
 from agent_todo_daemon.workspace.heartbeat import HEARTBEAT
-from agent_todo_daemon.workspace.store import TASKS
+from agent_todo_daemon.workspace.store import PAUSED, TASKS
 
 log = logging.getLogger(__name__)
 
@@ -41,20 +49,24 @@ class Complaints:
 class Post:
     """`due` is when to look again, in seconds since the epoch, if nothing changes before."""
 
-    def __init__(self, directory: Directory, member: Member) -> None:
+    def __init__(self, fleet: Fleet, member: Member, errands: Errands) -> None:
         self.complaints = Complaints(member.id)
-        self.due: float | None = None
+        self.due = math.inf
+        memory = Memory(fleet.directory.origin.settings, member.workspace)
+        self._bell = Bell(errands, memory)
+        self._courier = Courier(errands, memory)
         self._problems: list[AgentTodoError] = []
         self._troubled_since: float | None = None
         self._has_ready_work = False
         self._is_tick_owed = False
-        self.assign(directory, member)
+        self.assign(fleet, member)
 
-    def assign(self, directory: Directory, member: Member) -> None:
+    def assign(self, fleet: Fleet, member: Member) -> None:
+        self._fleet = fleet
         # With no patience, a held lock is tried again later and stalls no other workspace.
-        self.agent = Agent(directory, member, self._problems.append, patience=0)
+        self.agent = Agent(fleet.directory, member, self._problems.append, patience=0)
         self.name = one_line(member.id)
-        self.watched = [self.agent.files.path(name) for name in (TASKS, member.policy.inbox)]
+        self.watched = [self.agent.files.path(n) for n in (TASKS, PAUSED, member.policy.inbox)]
         self._swept = self.watched + [self.agent.files.path(name) for name in (HEARTBEAT, CACHE)]
         self._seen: object = None
 
@@ -70,17 +82,16 @@ class Post:
         """Make a scheduled pass that no later one follows."""
         self.agent.patience = _GRACE_FOR_LOCK
         self._is_tick_owed = True
-        self.look(report_at_once=True)
+        self.look(is_last=True)
 
-    def look(self, report_at_once: bool = False) -> None:
+    def look(self, is_last: bool = False) -> None:
         # Taken first, so that a change made during the pass is seen by the next sweep.
         self._seen = self._fingerprints()
-        self.due = None
+        self.due = math.inf
         self._problems.clear()
         try:
             if os.path.lexists(self.agent.workspace):
-                may_claim = self._is_tick_owed or self.agent.policy.claim_on_change
-                self._note(reconcile(self.agent, self.agent.now(), may_claim))
+                self._serve(is_last)
             self._is_tick_owed = False
         except AgentTodoError as error:
             self._problems.append(error)
@@ -88,24 +99,53 @@ class Post:
             self._problems.append(AgentTodoError("Unexpected {error}", error=repr(error)))
         if self.has_changed():
             self._seen = None  # Or deleting a file that the pass made would look like no change.
-        self._handle_problems(report_at_once)
+        self._handle_problems(report_at_once=is_last)
+
+    def leave(self) -> None:
+        """Nobody will wake the agent from now on, so its heartbeat must look for work."""
+        self._problems.clear()
+        if os.path.lexists(self.agent.workspace):
+            self._log_block(keep_block(self.agent, Waking.FAILS, is_busy=False))
+        self.complaints.update([str(problem) for problem in self._problems])
+
+    def _serve(self, is_last: bool) -> None:
+        agent, now = self.agent, self.agent.now()
+        outcome = reconcile(
+            agent,
+            now,
+            may_claim=self._is_tick_owed or agent.policy.claim_on_change,
+            waking=Waking.FAILS if is_last else self._bell.waking(self._fleet, agent),
+            told=self._courier.told(self._fleet.settings.alerts),
+        )
+        self._log(outcome)
+        self._has_ready_work = outcome.has_ready_work
+        self.due = min(
+            outcome.look_again,
+            self._bell.ring_if_due(self._fleet, agent, outcome.queue, now),
+            self._alert(owed_alerts(outcome.queue, agent.member.id)),
+        )
+
+    def _alert(self, alerts: list[Alert]) -> float:
+        return self._courier.send_owed(self.agent, self._fleet.settings.alerts, alerts)
 
     def _fingerprints(self) -> object:
         found = [fingerprint(path) for path in self._swept]
         return found if any(found) else os.path.isdir(self.agent.workspace)
 
-    def _note(self, outcome: Outcome) -> None:
-        self._has_ready_work = outcome.has_ready_work
-        self.due = outcome.look_again.timestamp() if outcome.look_again else None
-        for event, task in outcome.events:
+    def _log(self, outcome: Outcome) -> None:
+        for event, task in outcome.queue.events:
             reason = f" ({task.blocked_reason})" if event == "blocked" else ""
-            log.info(
-                "%s: %s %s %s", self.name, event, task.short_id, _shortened(task.title + reason)
-            )
-        if outcome.redrew_inbox and not outcome.events:
+            line = f"{event} {task.short_id} {shortened(task.title + reason)}"
+            log.info("%s: %s", self.name, one_line(line))
+        if outcome.redrew_inbox and not outcome.queue.events:
             log.info("%s: wrote %s", self.name, one_line(self.agent.policy.inbox))
-        if outcome.wrote_block:
+        self._log_block(outcome.block_change)
+
+    def _log_block(self, change: str) -> None:
+        if change == "wrote":
             log.info("%s: wrote the block in %s", self.name, HEARTBEAT)
+        elif change:
+            log.info("%s: left %s with no block while idle", self.name, HEARTBEAT)
 
     def _handle_problems(self, report_at_once: bool) -> None:
         if not self._problems:
@@ -122,14 +162,15 @@ class Post:
         )
         if is_reported:
             self.complaints.update([str(problem) for problem in self._problems])
-        if is_busy or not is_reported:
-            delay = (
-                min(max(trouble / 2, _FIRST_RETRY), _LAST_RETRY) if is_busy else _GRACE_FOR_FAULT
-            )
-            self.due = time.time() + delay
-        elif not any(isinstance(problem, DamagedQueue) for problem in self._problems):
+        damage = next((p for p in self._problems if isinstance(p, DamagedQueue)), None)
+        if is_busy:
+            self._look_again_in(min(max(trouble / 2, _FIRST_RETRY), _LAST_RETRY))
+        elif not is_reported:
+            self._look_again_in(_GRACE_FOR_FAULT)
+        elif damage:
+            self.due = self._alert([damage_alert(self.agent.member.id, damage)])
+        else:
             self._seen = None  # A full disk or a missing right can be cured with no file changing.
 
-
-def _shortened(text: str) -> str:
-    return one_line(text if len(text) <= 200 else f"{text[:200]}…")
+    def _look_again_in(self, seconds: float) -> None:
+        self.due = min(self.due, time.time() + seconds)

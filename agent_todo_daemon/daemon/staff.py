@@ -6,6 +6,7 @@ import logging
 import os
 from contextlib import suppress
 
+from agent_todo_daemon.daemon.errands import Errands
 from agent_todo_daemon.daemon.post import Complaints, Post
 from agent_todo_daemon.errors import StorageError
 from agent_todo_daemon.language import one_line
@@ -20,8 +21,9 @@ log = logging.getLogger(__name__)
 class Staff:
     """`posts` maps each workspace that is served to its post."""
 
-    def __init__(self, origin: Origin) -> None:
+    def __init__(self, origin: Origin, errands: Errands) -> None:
         self._origin = origin
+        self._errands = errands
         self._complaints = Complaints()
         self.posts: dict[str, Post] = {}
         self._adopt(load_fleet(origin))
@@ -41,6 +43,7 @@ class Staff:
                 _introduce(post)
         dropped = [workspace for workspace in posts_before if workspace not in self.posts]
         for workspace in dropped:
+            posts_before[workspace].leave()
             log.info("%s: no longer serving %s", posts_before[workspace].name, one_line(workspace))
         return dropped
 
@@ -58,8 +61,8 @@ class Staff:
         posts = {}
         for workspace, member in directory.workspaces().items():
             if member.policy.enabled:
-                posts[workspace] = self.posts.get(workspace) or Post(directory, member)
-                posts[workspace].assign(directory, member)
+                posts[workspace] = self.posts.get(workspace) or Post(fleet, member, self._errands)
+                posts[workspace].assign(fleet, member)
         self.posts = posts
         if local_workspace() in posts:
             with suppress(StorageError):  # `add` says why, if it is ever wanted.

@@ -11,6 +11,8 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
+from agent_todo_daemon.workspace.store import PAUSED
+
 log = logging.getLogger(__name__)
 
 # Never opens or closes, or each look at a file would ask for another.
@@ -48,7 +50,9 @@ class _Folder(events.FileSystemEventHandler):
             if os.path.basename(destination) in names:
                 self._on_change(subject, False)
             elif is_whole_folder or os.path.basename(source) in names:
-                self._on_change(subject, is_removal or bool(destination))
+                # `resume` removes a file, and work should start at once.
+                is_resume = source.endswith(f"/{PAUSED}")
+                self._on_change(subject, not is_resume and (is_removal or bool(destination)))
 
 
 class Watcher:

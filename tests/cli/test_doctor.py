@@ -1,4 +1,10 @@
-from tests.support.home import CASES, todo, write
+import json
+
+import pytest
+
+from agent_todo_daemon.daemon import proof
+from tests.support.home import CASES, ROOT, SCRIPTS, todo, write
+from tests.support.openclaw import StandIn
 
 KEYS_OF_1_2_1 = [
     "workspace",
@@ -50,3 +56,79 @@ def test_it_explains_the_oddities_of_an_old_queue(ws):
 def test_it_finds_a_circle_made_in_an_editor(ws):
     ws.store({"id": "aaaa", "depends_on": ["bbbb"]}, {"id": "bbbb", "depends_on": ["aaaa"]})
     assert "Task aaaa waits for itself" in ws("doctor").out
+
+
+def reaches():
+    return {
+        row["agent_id"]: (row["way"], row["why"]) for row in todo("doctor", "--json").json["agents"]
+    }
+
+
+def test_it_says_how_a_brief_reaches_each_agent_or_why_none_can(home):
+    home.agents("main", "ops", "boxed", "quiet")
+    config = json.loads(home.openclaw_file.read_text())
+    config["agents"]["list"][2]["sandbox"] = {"mode": "all"}
+    home.openclaw(json.dumps(config))
+    home.settings(
+        """agents:
+          main: {wake: off}
+          quiet: {wake: off}
+          notes: {workspace: ~/notes}
+          script: {workspace: ~/script, wake: [cat]}
+          typo: {workspace: ~/typo, wake: [kat]}"""
+    )
+    openclaw = StandIn(home)
+    assert "the daemon is not running" in reaches()["ops"][1]
+    home.daemon()
+    found = reaches()
+    for agent_id, way, said in [
+        ("main", "heartbeat", "every 30m"),
+        ("ops", "openclaw", "gateway"),
+        ("boxed", "none", "sandbox"),
+        ("quiet", "none", "no heartbeat"),
+        ("notes", "inbox", "inbox.md"),
+        ("script", "command", "/cat"),
+        ("typo", "none", "kat was not found"),
+    ]:
+        assert (found[agent_id][0], said in found[agent_id][1]) == (way, True)
+    openclaw.down.touch()
+    assert "- agent ops: ⚠️ no brief can reach it: no gateway answers" in todo("doctor").out
+
+
+def test_an_unresolved_workspace_cannot_be_reached(home):
+    home.openclaw("{agents: {list: [{id: 'main'}, {id: 'lost', workspace: 'relative'}]}}")
+    assert "- agent lost: ⚠️ no brief can reach it: its workspace" in todo("doctor", status=1).out
+
+
+def test_it_names_the_text_that_makes_idle_heartbeats_cost(home):
+    (ws,) = home.agents("main")
+    StandIn(home)
+    home.daemon()
+    for text, costs in (("# Title\r\n- [ ]\r\n", False), ("```\n# Keep this empty\n```", True)):
+        write(ws.heartbeat, text)
+        assert ("calls the model" in todo("doctor").out) == costs
+
+
+@pytest.mark.parametrize("has_daemon", [False, True])
+def test_wake_proves_it_with_one_task(home, monkeypatch, has_daemon):
+    ws = home.workspace("notes")
+    monkeypatch.setenv("PATH", f"{home.bin}:{SCRIPTS}")
+    home.settings(
+        f"agents: {{notes: {{workspace: ~/notes, wake: [sh, '{ROOT}/config/example-agent.sh']}}}}"
+    )
+    if has_daemon:
+        home.daemon()
+    assert "- wake: answered in" in todo("doctor", "--wake").out
+    assert [task["status"] for task in ws.stored] == ["done"]
+    assert (ws.path / "journal.txt").read_text().count("EXECUTE_NOW") == 1
+
+
+def test_wake_fails_on_silence_and_on_another_roster_and_leaves_no_task(home, monkeypatch):
+    (ws,) = home.agents("main")
+    openclaw = StandIn(home)
+    write(openclaw.state / "roster", json.dumps([{"id": "main", "workspace": "/elsewhere"}]))
+    monkeypatch.setattr(proof, "PATIENCE", 0.3)
+    roster, silence = todo("doctor", "--wake", "--json", status=1).json["faults"]
+    assert "/elsewhere" in roster
+    assert "did not take up the task" in silence
+    assert [task["status"] for task in ws.stored] == ["cancelled"]

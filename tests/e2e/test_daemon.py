@@ -266,7 +266,7 @@ def test_no_block_is_made_for_a_new_openclaw_or_when_off(home):
     home.program("openclaw", "print('OpenClaw 2026.9.6 (eb377ac)')")
     home.settings("agents: {always: {heartbeat: always}, off: {heartbeat: off}}")
     run("agent-todo-daemon", "--once")
-    assert [ws.heartbeat.exists() for ws in (auto, always, off)] == [False, True, False]
+    assert [ws.heartbeat.exists() for ws in (auto, always, off)] == [False, False, False]
 
 
 def test_broken_workspaces_do_not_stop_the_others_and_recover(home):

@@ -11,6 +11,7 @@ from tests.support.home import SCRIPTS, wait_for
 QUICK_SWEEPS = "from agent_todo_daemon.daemon import loop; loop.SWEEP_SECONDS = 0.1"
 NO_SWEEPS = "from agent_todo_daemon.daemon import loop; loop.SWEEP_SECONDS = 3600"
 NO_EVENTS = "from watchdog.observers.api import EventEmitter as E; E.queue_event = lambda *_: None"
+QUICK_RETRIES = "from agent_todo_daemon.daemon import errands; errands.SHORTEST_RETRY = 0.05"
 _START = "from agent_todo_daemon.cli.daemon import main; raise SystemExit(main())"
 
 
@@ -33,6 +34,12 @@ class Daemon:
         wait_for(lambda: "INFO ready" in self.log or self.process.poll() is not None, timeout=60)
         assert self.process.poll() is None, self.log
         return self
+
+    def passes(self, witness):
+        """Wait until the loop has been round, by giving it a task for an agent with no wakes."""
+        task = witness.add()
+        wait_for(lambda: task in witness.inbox)
+        witness("cancel", task)
 
     def wait_for_log(self, text, times=1):
         wait_for(lambda: self.log.count(text) >= times)

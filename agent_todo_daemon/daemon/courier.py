@@ -1,0 +1,100 @@
+"""One agent's alerts: sending each to every URL once, through Apprise."""
+
+from __future__ import annotations
+
+import logging
+import math
+import time
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from agent_todo_daemon.core.alerts import DAMAGED, Alert
+from agent_todo_daemon.daemon.errands import Errands, retry_delay
+from agent_todo_daemon.daemon.memory import Memory, digest
+from agent_todo_daemon.errors import AgentTodoError, Refused
+from agent_todo_daemon.queue.agent import Agent
+
+if TYPE_CHECKING:
+    from apprise import Apprise
+
+log = logging.getLogger(__name__)
+
+_LONGEST_RETRY = 600
+
+
+class Courier:
+    def __init__(self, errands: Errands, memory: Memory) -> None:
+        self._errands = errands
+        self._memory = memory
+        self._failing_since: dict[str, float] = {}
+        self._retry_at: dict[str, float] = {}  # Both for each URL, by the monotonic clock.
+
+    def told(self, urls: Sequence[str]) -> set[str]:
+        """Name the alerts that have reached every URL."""
+        everyone = set(map(digest, urls))
+        return {name for name, sent in self._memory.alerts_sent.items() if everyone <= set(sent)}
+
+    def send_owed(self, agent: Agent, urls: Sequence[str], alerts: list[Alert]) -> float:
+        """Return when a failed send is to be tried again, in seconds since the epoch."""
+        sent = self._memory.alerts_sent
+        names = {alert.name for alert in alerts}
+        # What a damaged queue owes cannot be known, so nothing is forgotten then.
+        if DAMAGED not in names and (stale := sent.keys() - names):
+            for name in stale:
+                del sent[name]
+            self._memory.save()
+        due = math.inf
+        for number, url in enumerate(urls, start=1):
+            alert = next((a for a in alerts if digest(url) not in sent.get(a.name, ())), None)
+            if alert and (wait := self._retry_at.get(url, 0) - time.monotonic()) > 0:
+                due = min(due, time.time() + wait)
+            elif alert:
+                work = partial(_send, alert, number, url, agent.policy.language)
+                self._errands.start(
+                    "alert", agent.workspace, work, partial(self._ended, alert, url)
+                )
+        return due
+
+    def _ended(self, alert: Alert, url: str, failure: AgentTodoError | None) -> None:
+        if failure is None:
+            self._memory.alerts_sent.setdefault(alert.name, []).append(digest(url))
+            self._memory.save()
+            self._failing_since.pop(url, None)
+            log.info("sent an alert: %s", alert.title)
+            return
+        if url not in self._failing_since:
+            log.warning("%s (%s)", failure, alert.title)
+        failing_for = time.monotonic() - self._failing_since.setdefault(url, time.monotonic())
+        self._retry_at[url] = time.monotonic() + retry_delay(failing_for, _LONGEST_RETRY)
+
+
+def notifier_for(number: int, url: str) -> Apprise:
+    """A URL is named by its place in the list, since any part of it may be a secret."""
+    import apprise  # It takes tens of megabytes, which a daemon with no alert to send can save.
+
+    for name in ("apprise", "urllib3"):  # Their own messages quote URLs.
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+    notifier = apprise.Apprise(asset=apprise.AppriseAsset(async_mode=False))
+    if not notifier.add(url):
+        raise Refused(
+            "Apprise does not understand entry {number} of `alerts`.",
+            "`apprise --details` lists the forms that it takes.",
+            number=number,
+        )
+    return notifier
+
+
+def _send(alert: Alert, number: int, url: str, language: str) -> None:
+    is_sent = notifier_for(number, url).notify(
+        title=f"[agent-todo] {alert.title.render(language)}",
+        body=alert.body.render(language).encode(errors="replace").decode(),
+        notify_type="warning",
+        body_format="text",
+    )
+    if not is_sent:
+        raise Refused(
+            "An alert did not reach entry {number} of `alerts`.",
+            "It will be sent again.",
+            number=number,
+        )

@@ -1,0 +1,90 @@
+"""Slow work that runs beside the loop, so that it never delays an inbox."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator
+
+from agent_todo_daemon.children import Children
+from agent_todo_daemon.errors import AgentTodoError
+
+# An OpenClaw process takes up to 400 MB.
+_AT_ONCE = {"openclaw": 2, "alert": 4}
+
+SHORTEST_RETRY = 2.0
+
+Message = Callable[[], None]
+
+
+class Errands:
+    """`post` hands a message to the loop, and `look` asks it to look at a workspace.
+
+    Every method is called on the loop's thread.
+    """
+
+    def __init__(self, post: Callable[[Message], None], look: Callable[[str], None]) -> None:
+        self.post = post
+        self.children = Children()
+        self.is_closed = False
+        self._look = look
+        self._running: dict[tuple[str, str], None] = {}
+        self._turned_away: dict[tuple[str, str], None] = {}
+
+    @property
+    def are_running(self) -> bool:
+        return bool(self._running)
+
+    def start(
+        self,
+        kind: str,
+        workspace: str,
+        work: Callable[[], None],
+        then: Callable[[AgentTodoError | None], None],
+    ) -> None:
+        """Run `work` on a thread and `then` on the loop, unless one of its kind is running here.
+
+        Nothing is queued. When there is room the workspace gets a look, and decides afresh.
+        """
+        errand = kind, workspace
+        if errand in self._running or self.is_closed:
+            return
+        if not self._has_room(kind):
+            self._turned_away[errand] = None
+            return
+        self._running[errand] = None
+
+        def run() -> None:
+            failure = _failure_of(work)
+            self.post(lambda: finish(failure))
+
+        def finish(failure: AgentTodoError | None) -> None:
+            del self._running[errand]
+            then(failure)
+            self._look(workspace)
+
+        threading.Thread(target=run, daemon=True).start()
+
+    def next_in_line(self) -> Iterator[str]:
+        """Yield the workspaces that were turned away, for as long as there is room."""
+        for errand in list(self._turned_away):
+            if self._has_room(errand[0]):
+                del self._turned_away[errand]
+                yield errand[1]
+
+    def _has_room(self, kind: str) -> bool:
+        return kind not in _AT_ONCE or sum(k == kind for k, _ in self._running) < _AT_ONCE[kind]
+
+
+def retry_delay(failing_for: float, longest: float) -> float:
+    """A short outage is noticed to end soon, and a long one costs few tries."""
+    return min(max(failing_for / 4, SHORTEST_RETRY), longest)
+
+
+def _failure_of(work: Callable[[], None]) -> AgentTodoError | None:
+    try:
+        work()
+    except AgentTodoError as error:
+        return error
+    except Exception as error:  # Only the type: the text of a library's error may hold a secret.
+        return AgentTodoError("Unexpected {error}", error=type(error).__name__)
+    return None

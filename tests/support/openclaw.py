@@ -1,0 +1,62 @@
+"""A stand-in for the `openclaw` program. Its answers have the shapes of the real one's."""
+
+import json
+
+from tests.support.home import wait_for, write
+
+SOURCE = """
+import json, os, sys, time
+from pathlib import Path
+
+state, arguments = Path(os.environ["HOME"]) / "openclaw-stand-in", sys.argv[1:]
+if arguments == ["--version"]:
+    sys.exit(print(f"OpenClaw {(state / 'version').read_text()} (eb377ac)"))
+is_down = (state / "down").exists()
+call = {"arguments": arguments, "is_down": is_down, "folder": os.getcwd(), "pid": os.getpid()}
+with (state / "calls").open("a") as calls:
+    print(json.dumps(call | {"config": os.environ.get("OPENCLAW_CONFIG_PATH")}), file=calls)
+while (state / "hung").exists():
+    time.sleep(0.02)
+if is_down:
+    print(json.dumps({"ok": False, "error": {"message": "Gateway not reachable"}}))
+    sys.exit(1)
+print("[plugins] a line that is not JSON")
+scratch = state / "scratch"
+if arguments[:2] == ["agents", "list"]:
+    print((state / "roster").read_text())
+elif arguments[:2] == ["cron", "list"]:
+    print(json.dumps({"jobs": [{"id": "j1", "declarationKey": "heartbeat:main"}]}))
+elif "--expected-revision" in arguments:
+    assert arguments[arguments.index("--expected-revision") + 1] == "7"
+    scratch.write_text(sys.stdin.read())
+elif arguments[:2] == ["cron", "scratch"]:
+    print(json.dumps({"scratch": {"content": scratch.read_text()}, "currentRevision": 7}))
+else:
+    print(json.dumps({"status": "accepted"}))
+"""
+
+
+class StandIn:
+    def __init__(self, home, version="2026.3.24"):
+        self.state = home.path / "openclaw-stand-in"
+        self.down, self.hung = self.state / "down", self.state / "hung"
+        write(self.state / "version", version)
+        write(self.state / "calls", "")
+        home.program("openclaw", SOURCE)
+
+    @property
+    def calls(self):
+        lines = (self.state / "calls").read_text().splitlines(keepends=True)
+        return [json.loads(line) for line in lines if line.endswith("\n")]
+
+    def wakes(self, is_down=False):
+        """Return the parameters of the wakes that were accepted, or else of those that were not."""
+        return [
+            json.loads(call["arguments"][call["arguments"].index("--params") + 1])
+            for call in self.calls
+            if "--params" in call["arguments"] and call["is_down"] == is_down
+        ]
+
+    def wait_for_wakes(self, count, is_down=False):
+        wait_for(lambda: len(self.wakes(is_down)) >= count)
+        return self.wakes(is_down)

@@ -1,0 +1,43 @@
+"""A server on loopback that takes Apprise's json:// posts."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.home import wait_for
+
+
+class Webhook(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"json://user:s3cret@127.0.0.1:{self.server_port}/t0ken"
+        self.is_failing = False
+        self.failures = 0
+        self.received = []
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    @property
+    def titles(self):
+        return [alert["title"].removeprefix("[agent-todo] ") for alert in self.received]
+
+    def wait_for(self, count):
+        wait_for(lambda: len(self.received) >= count)
+        return self.titles
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if is_failing := self.server.is_failing:
+            self.server.failures += 1
+        else:
+            self.server.received.append(body)
+        self.send_response(500 if is_failing else 200)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
