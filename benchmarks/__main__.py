@@ -2,9 +2,14 @@ import argparse
 import os
 import platform
 
-from benchmarks import commands, daemon
+from benchmarks import commands, daemon, promises
 
-BENCHMARKS = {"commands": commands.measure, "latency": daemon.latency, "idle": daemon.idle}
+BENCHMARKS = {
+    "commands": commands.measure,
+    "latency": daemon.latency,
+    "idle": daemon.idle,
+    "promises": promises.measure,
+}
 
 parser = argparse.ArgumentParser("python -m benchmarks")
 parser.add_argument("names", nargs="*", help=f"any of {', '.join(BENCHMARKS)} (default: all)")
