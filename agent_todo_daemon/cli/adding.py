@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from agent_todo_daemon.cli.arguments import DETAIL_NAMES
 from agent_todo_daemon.cli.call import Call, Reply
-from agent_todo_daemon.cli.lines import announce, detail_lines, newer_details
+from agent_todo_daemon.cli.lines import announce, describe, detail_lines, newer_details
 from agent_todo_daemon.core.steps import split_steps
-from agent_todo_daemon.core.task import Task, all_fields
+from agent_todo_daemon.core.task import all_fields
 from agent_todo_daemon.errors import WrongUsage
 from agent_todo_daemon.language import one_line
 from agent_todo_daemon.queue import commands
@@ -25,14 +25,14 @@ def init(call: Call) -> Reply:
 
 
 def add(call: Call) -> Reply:
-    return _describe("✅ task queued", commands.add(call.agent, call.args.title, **_details(call)))
+    return describe("✅ task queued", commands.add(call.agent, call.args.title, **_details(call)))
 
 
 def edit(call: Call) -> Reply:
     details = _details(call, "title")
     if not details:
         raise WrongUsage("No change was given.", "`agent-todo edit --help` lists the flags.")
-    return _describe("✅ task edited", commands.edit(call.agent, call.args.id, **details))
+    return describe("✅ task edited", commands.edit(call.agent, call.args.id, **details))
 
 
 def dispatch(call: Call) -> Reply:
@@ -59,19 +59,6 @@ def plan(call: Call) -> Reply:
     lines.append(f"📦 plan queued: {one_line(parent.title)}")
     lines += detail_lines(3, parent=parent.id, steps=str(len(steps)))
     return Reply(all_fields(parent) | {"steps": [all_fields(step) for step in steps]}, *lines)
-
-
-def _describe(headline: str, task: Task) -> Reply:
-    return announce(
-        headline,
-        task,
-        title=task.title,
-        type=task.task_type,
-        owner_agent_id=task.owner_agent_id,
-        deadline=task.deadline,
-        next_action=task.next_action,
-        **newer_details(task),
-    )
 
 
 def _details(call: Call, *more: str) -> dict[str, Any]:

@@ -91,6 +91,18 @@ COMMANDS = {
         *_DETAILS,
         _KEY,
     ),
+    "capture": Command(
+        "capture.capture",
+        "queue the first-person promises in a reply",
+        _text("text", "TEXT", "default: standard input", nargs="?", default=None),
+        _text("--source", "SOURCE", "where the reply was made, such as chat:direct"),
+        _switch("--dry-run", "only print the tasks that would be made"),
+    ),
+    "post-reply": Command(
+        "capture.post_reply",
+        "capture, as the skill's hooks/post_reply.sh calls it",
+        _text("text", "TEXT", "the reply, unless REPLY_CONTENT holds it", nargs="?"),
+    ),
     "start": Command(
         "work.start",
         "begin a task and print its brief",

@@ -11,6 +11,19 @@ def announce(headline: str, task: Task, /, **details: str) -> Reply:
     return Reply(task, f"{headline} [{task.id}]", *detail_lines(3, **details))
 
 
+def describe(headline: str, task: Task) -> Reply:
+    return announce(
+        headline,
+        task,
+        title=task.title,
+        type=task.task_type,
+        owner_agent_id=task.owner_agent_id,
+        deadline=task.deadline,
+        next_action=task.next_action,
+        **newer_details(task),
+    )
+
+
 def detail_lines(indent: int, /, **details: str) -> list[str]:
     """Leave out what is empty, except the title, which 1.2.1 allowed to be so."""
     return [

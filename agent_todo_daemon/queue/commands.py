@@ -31,8 +31,7 @@ def init(agent: Agent) -> None:
 
 
 def add(agent: Agent, title: str, **details: Any) -> Task:
-    now = agent.now()
-    task = _draft(agent, agent, title, now, details)
+    task, now = drafted(agent, agent, title, details), agent.now()
     with _adding(agent, now) as queue:
         return enqueue(queue, task, now)
 
@@ -43,7 +42,7 @@ def dispatch(
     """Return the sender's record. Once that is on disk, the task is sure to be delivered."""
     if receiver.workspace == sender.workspace:
         return add(sender, title, **details)
-    record = _draft(sender, receiver, title, receiver.now(), details)
+    record = drafted(sender, receiver, title, details)
     record.delegated_to = record.owner_agent_id
     record.follow_up = follow_up
     theirs = receiver.store.read()
@@ -55,8 +54,7 @@ def dispatch(
 
 
 def plan(agent: Agent, title: str, steps: list[str], **details: Any) -> tuple[Task, list[Task]]:
-    now = agent.now()
-    parent = _draft(agent, agent, title, now, details)
+    parent, now = drafted(agent, agent, title, details), agent.now()
     with _adding(agent, now) as queue:
         parent = enqueue_plan(queue, parent, steps, now)
     return parent, queue.steps_of(parent)
@@ -144,8 +142,9 @@ def resume(agent: Agent) -> Queue:
     return queue
 
 
-def _draft(sender: Agent, owner: Agent, title: str, now: datetime, details: dict[str, Any]) -> Task:
-    task = draft(title, details, owner.policy, now)
+def drafted(sender: Agent, owner: Agent, title: str, details: dict[str, Any]) -> Task:
+    """Return a checked task that is in no queue."""
+    task = draft(title, details, owner.policy, owner.now())
     task.created_by_agent_id = sender.member.identity()[0]
     task.owner_agent_id = owner.member.known_as()[0]
     return task
