@@ -3,13 +3,17 @@ PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11 p
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 
-.PHONY: run test lint bench clean
+.PHONY: run test test-openclaw lint bench clean
 
 run: .venv/installed
 	@exec $(BIN)/agent-todo-daemon $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n 4 $(ARGS)
+
+# These need Node 24.16, or 26.1 and later.
+test-openclaw: .venv/installed-dev .openclaw-test/2026.9.6/installed .openclaw-test/2026.3.24/installed
+	$(BIN)/pytest -q -n 2 tests/real_openclaw $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -21,7 +25,12 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
 
 clean:
-	rm -rf .venv dist
+	rm -rf .venv .openclaw-test dist
+
+.openclaw-test/%/installed:
+	mkdir -p $(@D)
+	npm install --silent --no-audit --no-fund --ignore-scripts --prefix $(@D) openclaw@$*
+	@touch $@
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "Python 3.11 or later is needed, and none is on the PATH." >&2; exit 1; }

@@ -22,20 +22,26 @@ def running_daemon() -> Iterator[tuple[Home, psutil.Process]]:
     with throw_away_home(WORKSPACES) as home:
         for workspace in home.workspaces:
             write_queue(workspace, [task("done") for _ in range(100)])
-        log = home.path / "log"
-        with log.open("w") as file:
-            daemon = subprocess.Popen(
-                [SCRIPTS / "agent-todo-daemon"], env=home.environment, stderr=file
-            )
-        try:
-            while "INFO ready" not in log.read_text():
-                assert daemon.poll() is None, log.read_text()
-                time.sleep(0.05)
-            time.sleep(12)  # The first sweep checks what the first pass wrote.
-            yield home, psutil.Process(daemon.pid)
-        finally:
-            daemon.terminate()
-            daemon.wait()
+        with daemon_in(home) as process:
+            yield home, process
+
+
+@contextmanager
+def daemon_in(home: Home) -> Iterator[psutil.Process]:
+    log = home.path / "log"
+    with log.open("w") as file:
+        daemon = subprocess.Popen(
+            [SCRIPTS / "agent-todo-daemon"], env=home.environment, stderr=file
+        )
+    try:
+        while "INFO ready" not in log.read_text():
+            assert daemon.poll() is None, log.read_text()
+            time.sleep(0.05)
+        time.sleep(12)  # The first sweep checks what the first pass wrote.
+        yield psutil.Process(daemon.pid)
+    finally:
+        daemon.terminate()
+        daemon.wait()
 
 
 def latency() -> None:

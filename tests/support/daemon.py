@@ -4,6 +4,9 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
+
+import psutil
 
 from tests.support.home import SCRIPTS, wait_for
 
@@ -51,3 +54,12 @@ class Daemon:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+    def kill_with_children(self):
+        """A wake has a session of its own, and would outlive the test."""
+        is_running = self.process.poll() is None
+        children = psutil.Process(self.process.pid).children(recursive=True) if is_running else []
+        self.kill()
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                child.kill()

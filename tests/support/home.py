@@ -5,6 +5,7 @@ import io
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -29,6 +30,12 @@ def wait_for(condition, timeout=20):
         assert time.monotonic() < give_up, "the condition never held"
         time.sleep(0.01)
     return result
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def write(path, content):
@@ -181,7 +188,7 @@ class Home:
 
     def stop_daemons(self):
         for daemon in self._daemons:
-            daemon.kill()
+            daemon.kill_with_children()
         for daemon in self._daemons:
             assert "Traceback" not in daemon.log
             assert "Unexpected" not in daemon.log

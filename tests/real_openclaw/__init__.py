@@ -1,0 +1,1 @@
+"""Tests against real OpenClaw gateways. `make test-openclaw` installs and runs them."""

@@ -1,0 +1,85 @@
+"""A scripted model behind OpenAI's chat API. It does only what the text in front of it says."""
+
+import json
+import re
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+_OPENCLAWS_OWN = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>"
+_START = re.compile(r"^/.* start$", re.MULTILINE)
+_DONE = re.compile(r"^/.* done .*$", re.MULTILINE)
+
+
+class Model(ThreadingHTTPServer):
+    """`requests` holds the time and the last message of each. Clear `may_answer` to hold a turn."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.requests = []
+        self.may_answer = threading.Event()
+        self.may_answer.set()
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+
+    def __exit__(self, *_):
+        self.may_answer.set()
+        self.shutdown()
+        self.server_close()
+
+    @property
+    def wakes(self):
+        return [
+            moment for moment, role, text in self.requests if role == "user" and _START.search(text)
+        ]
+
+    def handle_error(self, request, client_address):
+        """A gateway that is killed leaves its request unread."""
+
+
+def _text_of(message):
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
+
+
+def _next_command(messages):
+    role, text = messages[-1]
+    if role == "tool" and text.startswith("EXECUTE_NOW"):
+        return _DONE.search(text)[0]
+    if role == "tool" and not text.startswith("✅ task done"):
+        return None
+    asked = _START.search(next(text for role, text in reversed(messages) if role == "user"))
+    return asked and asked[0]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        messages = [(message["role"], _text_of(message)) for message in request["messages"]]
+        messages = [(role, text) for role, text in messages if not text.startswith(_OPENCLAWS_OWN)]
+        self.server.requests.append((time.time(), *messages[-1]))
+        self.server.may_answer.wait()
+        if command := _next_command(messages):
+            function = {"name": "exec", "arguments": json.dumps({"command": command})}
+            call = {"index": 0, "id": f"call{time.time_ns()}", "type": "function"}
+            self._stream({"tool_calls": [call | {"function": function}]}, "tool_calls")
+        else:
+            self._stream({"content": "HEARTBEAT_OK"}, "stop")
+
+    def _stream(self, delta, reason):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for choice in (
+            {"delta": {"role": "assistant"} | delta},
+            {"delta": {}, "finish_reason": reason},
+        ):
+            chunk = {
+                "id": "x",
+                "object": "chat.completion.chunk",
+                "choices": [{"index": 0} | choice],
+            }
+            self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
+        self.wfile.write(b"data: [DONE]\n\n")
+
+    def log_message(self, *_):
+        pass
