@@ -1,0 +1,1 @@
+"""The forum. `client`, `mentions`, `rules` and `shapes` need only the standard library."""
