@@ -1,0 +1,167 @@
+"""All that differs between SQLite and PostgreSQL."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import sqlite3
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import suppress
+
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, make_url, select
+from sqlalchemy.exc import ArgumentError, OperationalError
+
+from agent_todo_daemon.errors import Refused, storage_error
+from agent_todo_daemon.paths import absolute, make_folder
+
+LOCK_PATIENCE_SECONDS = 30
+
+
+class Backend(ABC):
+    """`name` says which database this is, and never holds a password."""
+
+    name: str
+    engine: Engine
+    # How often a waiting request must look for mentions that another process stored.
+    recheck_seconds: float
+
+    @abstractmethod
+    def lock_for_writing(self, connection: Connection) -> None:
+        """Make the transaction the only writer, over all processes, until it ends."""
+
+    @abstractmethod
+    def continue_ids_after(self, connection: Connection, table: Table, last_id: int) -> None: ...
+
+    # Only one of the two databases needs each of the following.
+
+    def adopt(self) -> None:
+        """Make the lasting settings, now that the database is known to be ours."""
+        return
+
+    def note_bulk_load(self, connection: Connection, table: Table) -> None:
+        return
+
+    def announce_mention(self, connection: Connection) -> None:
+        """Tell the other processes, when the transaction commits."""
+        return
+
+    async def hear_announcements(self, heard: Callable[[], None]) -> None:
+        return
+
+
+class Sqlite(Backend):
+    recheck_seconds = 1.0  # SQLite cannot announce anything.
+
+    def __init__(self, path: str) -> None:
+        self.name = absolute(path)
+        make_folder(os.path.dirname(self.name))
+        try:
+            with suppress(FileExistsError):  # SQLite would let every user read a new file.
+                os.close(os.open(self.name, os.O_CREAT | os.O_EXCL, 0o600))
+        except OSError as error:
+            raise storage_error(self.name, error) from error
+        self.engine = create_engine(
+            URL.create("sqlite", database=self.name),
+            # The driver's own BEGIN comes too late to cover a read or a change of format.
+            connect_args={"isolation_level": None, "timeout": LOCK_PATIENCE_SECONDS},
+            max_overflow=-1,
+        )
+        event.listen(self.engine, "connect", self._configure)
+
+    @staticmethod
+    def _configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA synchronous = FULL")
+
+    def lock_for_writing(self, connection: Connection) -> None:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def continue_ids_after(self, connection: Connection, table: Table, last_id: int) -> None:
+        connection.exec_driver_sql("DELETE FROM sqlite_sequence WHERE name = ?", (table.name,))
+        connection.exec_driver_sql(
+            "INSERT INTO sqlite_sequence VALUES (?, ?)", (table.name, last_id)
+        )
+
+    def adopt(self) -> None:
+        give_up = time.monotonic() + LOCK_PATIENCE_SECONDS
+        with self.engine.connect() as connection:
+            while True:
+                try:
+                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                    return
+                except OperationalError as error:
+                    # This pragma does not wait for a process that is starting beside us.
+                    is_busy = getattr(error.orig, "sqlite_errorcode", 0) == sqlite3.SQLITE_BUSY
+                    if not is_busy or time.monotonic() > give_up:
+                        raise
+                    time.sleep(0.02)
+
+
+class Postgres(Backend):
+    recheck_seconds = float("inf")
+    _WRITE_LOCK = int.from_bytes(b"forum")
+    _CHANNEL = "forum_mentions"
+
+    def __init__(self, url: URL) -> None:
+        self.name = url.set(query={}).render_as_string(hide_password=True)
+        options = {"connect_timeout": "10", **url.query, "client_encoding": "utf8"}
+        self.engine = create_engine(
+            url.set(drivername="postgresql+psycopg", query=options),
+            # A writer must see what was committed while it waited for the lock.
+            isolation_level="READ COMMITTED",
+            pool_pre_ping=True,
+            # A plan made for any tag or word is far slower than one made for the given one.
+            connect_args={"prepare_threshold": None},
+        )
+
+    def lock_for_writing(self, connection: Connection) -> None:
+        connection.exec_driver_sql(
+            f"SET LOCAL lock_timeout = '{LOCK_PATIENCE_SECONDS}s';"
+            f"SELECT pg_advisory_xact_lock({self._WRITE_LOCK})"
+        )
+
+    def continue_ids_after(self, connection: Connection, table: Table, last_id: int) -> None:
+        sequence = func.pg_get_serial_sequence(table.name, "id")
+        connection.execute(select(func.setval(sequence, max(last_id, 1), last_id > 0)))
+
+    def note_bulk_load(self, connection: Connection, table: Table) -> None:
+        connection.exec_driver_sql(f"ANALYZE {table.name}")
+
+    def announce_mention(self, connection: Connection) -> None:
+        connection.exec_driver_sql(f"NOTIFY {self._CHANNEL}")
+
+    async def hear_announcements(self, heard: Callable[[], None]) -> None:
+        import psycopg
+
+        _, options = self.engine.dialect.create_connect_args(self.engine.url)
+        while True:
+            with suppress(psycopg.Error):
+                async with await psycopg.AsyncConnection.connect(
+                    autocommit=True, **options
+                ) as listener:
+                    await listener.execute(f"LISTEN {self._CHANNEL}")
+                    heard()  # One may have come while nobody listened.
+                    async for _ in listener.notifies():
+                        heard()
+            await asyncio.sleep(1)
+
+
+def backend_for(location: str) -> Backend:
+    """`location` is a URL, or the path of a SQLite file."""
+    if "://" not in location:
+        return Sqlite(location)
+    with suppress(ArgumentError, ValueError):
+        url = make_url(location)
+        kind = url.get_backend_name()
+        # An `@` in the host is the rest of a password, which an error would show.
+        if kind in ("postgres", "postgresql") and "@" not in f"{url.host}{url.database}":
+            return Postgres(url)
+        if kind == "sqlite" and not url.host and url.database and url.database != ":memory:":
+            return Sqlite(url.database)
+    raise Refused(
+        "The database's address is not usable.",
+        "Give the path of a SQLite file, or postgresql://USER:PASSWORD@HOST/NAME with the "
+        "password percent-encoded.",
+    )
