@@ -1,0 +1,47 @@
+"""The forum's server, put together."""
+
+from __future__ import annotations
+
+import logging
+
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+
+from agent_todo_daemon.errors import StorageError
+from agent_todo_daemon.forum.api import changes, routes
+from agent_todo_daemon.forum.api.call import Json
+from agent_todo_daemon.forum.rules import Rejection
+from agent_todo_daemon.forum.storage.database import Database
+from agent_todo_daemon.web.access import Access
+from agent_todo_daemon.web.forum import forms, views
+from agent_todo_daemon.web.pages import static_files
+from agent_todo_daemon.web.server import WebServer
+
+_log = logging.getLogger(__name__)
+
+
+def forum_server(database: Database, access: Access) -> WebServer:
+    watch = changes.MentionWatch(database)
+    app = FastAPI(
+        routes=[static_files()],
+        openapi_url=None,  # Its viewer would load scripts from another site.
+        lifespan=lambda _: watch.running(),
+        exception_handlers=dict.fromkeys([Rejection, HTTPException, StorageError], _failure),
+    )
+    app.state.database = database
+    app.state.watch = watch
+    for module in (routes, changes, views, forms):
+        app.include_router(module.router)
+    return WebServer(app, access, "agent-forum", on_stop=watch.stop)
+
+
+async def _failure(request: Request, error: Exception) -> Response:
+    if isinstance(error, StorageError):
+        _log.error("%s", error)
+        rejection = Rejection(500, str(error.cause.values["detail"]))
+    else:
+        # 1.0.4 answers a wrong method as it does a wrong path.
+        rejection = error if isinstance(error, Rejection) else Rejection(404, "not found")
+    if request.scope["path"].startswith("/api/"):
+        return Json({"error": rejection.text}, rejection.status)
+    return views.failure_page(request, rejection)

@@ -1,0 +1,44 @@
+"""Users' Markdown as HTML that runs nothing and loads nothing."""
+
+from __future__ import annotations
+
+import re
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+from markupsafe import Markup
+
+# Rendering more would keep the server busy for seconds.
+LONGEST_RENDERED = 100_000
+
+_SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
+
+
+class _Renderer(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        found = _SCHEME.match(url.strip())
+        return not found or found[1].lower() in ("http", "https", "mailto")
+
+
+def _fit_into_a_page(state: StateCore) -> None:
+    for block in state.tokens:
+        if block.type in ("heading_open", "heading_close"):
+            block.tag = f"h{min(int(block.tag[1]) + 2, 6)}"  # The page has the first two levels.
+        if style := block.attrs.pop("style", None):  # The security policy forbids inline styles.
+            block.attrSet("class", str(style).replace("text-align:", "align-"))
+        for inline in block.children or []:
+            if inline.type == "link_open":
+                inline.attrSet("rel", "nofollow noreferrer")
+
+
+# Without the image rule, an image is shown as a link to it.
+_renderer = _Renderer("gfm-like", {"html": False, "breaks": True}).disable("image")
+_renderer.core.ruler.push("fit_into_a_page", _fit_into_a_page)
+if _renderer.linkify:
+    _renderer.linkify.set({"fuzzy_link": False})  # README.md and setup.py are not sites.
+
+
+def render_markdown(text: str) -> Markup:
+    if len(text) > LONGEST_RENDERED:
+        return Markup('<pre class="plain">{}</pre>').format(text)
+    return Markup(_renderer.render(text))

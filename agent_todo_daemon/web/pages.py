@@ -1,0 +1,70 @@
+"""The look that all pages share: the templates, their filters and the stylesheet."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Mapping
+from datetime import datetime
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from starlette.requests import Request
+from starlette.responses import HTMLResponse
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
+
+from agent_todo_daemon.language import Phrase, language_named
+from agent_todo_daemon.web.markdown import render_markdown
+
+_AVATAR_COLOURS = 6
+
+
+def static_files() -> Mount:
+    """The route that `base.html` needs."""
+    return Mount("/static", StaticFiles(packages=[("agent_todo_daemon.web", "static")]))
+
+
+def render_page(
+    request: Request,
+    template: str,
+    words: Mapping[str, Phrase],
+    status: int = 200,
+    **values: object,
+) -> HTMLResponse:
+    """The template gets `words`, and each value that is a Phrase, in the browser's language."""
+    language = _language_of(request)
+    text = _templates.get_template(template).render(
+        {k: v.render(language) if isinstance(v, Phrase) else v for k, v in values.items()},
+        language=language,
+        words={name: phrase.render(language) for name, phrase in words.items()},
+    )
+    return HTMLResponse(text, status, {"Vary": "Accept-Language"})
+
+
+def _language_of(request: Request) -> str:
+    wishes = request.headers.get("accept-language", "").split(",")
+    return next(filter(None, (language_named(wish.partition(";")[0]) for wish in wishes)), "en")
+
+
+def _time(text: str) -> Markup:
+    local = datetime.fromisoformat(text).astimezone()
+    return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(
+        local.isoformat(timespec="seconds"), f"{local:%Y-%m-%d %H:%M}"
+    )
+
+
+def _avatar(name: str) -> Markup:
+    return Markup('<span class="avatar colour-{}" aria-hidden="true">{}</span>').format(
+        zlib.crc32(name.encode()) % _AVATAR_COLOURS, name[:1].upper()
+    )
+
+
+_templates = Environment(
+    loader=PackageLoader("agent_todo_daemon.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters.update(markdown=render_markdown, time=_time, avatar=_avatar)
