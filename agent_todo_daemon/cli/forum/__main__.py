@@ -1,0 +1,5 @@
+import sys
+
+from agent_todo_daemon.cli.forum.main import main
+
+sys.exit(main())
