@@ -1,0 +1,103 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+from sqlalchemy import event
+
+from agent_todo_daemon.errors import AgentTodoError, BadFile
+from agent_todo_daemon.forum.storage.database import Database
+from agent_todo_daemon.forum.storage.schema import VERSION_TABLE, metadata
+from tests.support.forum import Forum
+
+FORMAT_1 = Path(__file__).with_name("format-1.sql")
+
+
+def differences_from_todays_schema(database):
+    with database.reading() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        return compare_metadata(context, metadata)
+
+
+def test_the_migrations_lead_to_todays_schema(database_location):
+    with closing(Database(database_location)) as database:
+        assert differences_from_todays_schema(database) == []
+
+
+def test_a_database_in_the_first_format_opens(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "forum.db")) as connection:
+        connection.executescript(FORMAT_1.read_text(encoding="utf-8"))
+    with Forum(tmp_path / "forum.db") as forum:
+        assert differences_from_todays_schema(forum.database) == []
+        ann, writer = forum.client("ann"), forum.client("张三")
+        (topic,) = ann.search("ROLLBACK", tag="release")["topics"]
+        assert (topic["title"], topic["creator"]["name"]) == ("Release plan", "ann")
+        assert [n["reply_id"] for n in ann.notifications()] == [1, 1]
+        assert len(writer.reply(1, "@ann the rollback works", key="task-1")) == 1
+        assert ann.reply(1, "Thanks")[-1]["id"] == writer.notifications()[0]["reply_id"] == 2
+
+
+def test_a_database_from_a_newer_version_is_refused(database_location):
+    with closing(Database(database_location)) as database, database.writing() as connection:
+        connection.exec_driver_sql(f"UPDATE {VERSION_TABLE} SET version_num = 'future'")
+    with pytest.raises(BadFile, match="newer version"):
+        Database(database_location)
+
+
+def test_a_file_that_is_no_database_is_left_alone(tmp_path):
+    notes = tmp_path / "notes.txt"
+    notes.write_text("Not a database. " * 20)
+    with pytest.raises(AgentTodoError, match="file is not a database"):
+        Database(str(notes))
+    assert notes.read_text() == "Not a database. " * 20
+
+
+@pytest.mark.parametrize(
+    "url", ["mysql://u:s3cret@127.0.0.1/x", "sqlite://", "postgresql://u:s3cret@127.0.0.1:port/x"]
+)
+def test_an_unusable_address_is_not_repeated(url):
+    with pytest.raises(AgentTodoError, match="address is not usable") as refusal:
+        Database(url)
+    assert "s3cret" not in str(refusal.value)
+
+
+def test_a_wrong_password_is_explained_and_not_shown(postgres):
+    url = postgres.url().replace(postgres.password, "s3cret").replace("postgresql:", "postgres:")
+    with pytest.raises(AgentTodoError, match="password authentication failed") as refusal:
+        Database(url)
+    assert "s3cret" not in str(refusal.value)
+
+
+def test_more_rows_take_no_more_queries(forum):
+    ann, bob = forum.members("ann", "bob")
+    statements = []
+    event.listen(
+        forum.database.backend.engine,
+        "before_cursor_execute",
+        lambda *call: statements.append(call),
+    )
+
+    def add_posts(number):
+        (author,) = forum.members(f"author-{number}")
+        author.create_topic("Title", "Text", ["bob"], ["same", f"tag-{number}"])
+        author.reply(1, f"@bob @author-{number - 1}", reply_to_id=number)
+
+    def count_queries():
+        statements.clear()
+        bob.topics(tag="same")
+        bob.search("title")
+        bob.topic(1)
+        bob.mentioned_topics()
+        bob.notifications()
+        bob.changes()
+        ann.reply(1, "Text")
+        assert forum.send("GET", "/").status == forum.send("GET", "/topics/1").status == 200
+        return len(statements)
+
+    add_posts(0)
+    few = count_queries()
+    for number in range(1, 8):
+        add_posts(number)
+    assert 0 < count_queries() == few

@@ -1,0 +1,43 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agent_todo_daemon.forum.mentions import defuse_mentions, mentioned_names
+from tests.forum.stand_in import names_that_1_0_4_sees
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("@ann, @bob-2 and @ann", ["ann", "bob-2"]),
+        ("**@ann** __@bob__ `@cy`", ["ann", "bob", "cy"]),
+        ("__**@ann**__", ["ann"]),
+        ("_@ann_", ["ann_"]),
+        ("**@ann**x", ["annx"]),
+        ("ask**@ann**", ["ann"]),
+        ("@ann.lee", ["ann"]),
+        ("Done.@ann (@bob)", ["ann", "bob"]),
+        ("@ann@bob", ["ann", "bob"]),
+        ("@张三 请看", ["张三"]),
+        ("@张三请看", ["张三请看"]),
+        ("请@张三，看PR@李四，再问@ann", ["张三", "李四", "ann"]),
+        ("@ and @!", []),
+    ],
+)
+def test_names_are_found_as_1_0_4_finds_them(text, names):
+    assert mentioned_names(text) == names_that_1_0_4_sees(text) == names
+
+
+@pytest.mark.parametrize(
+    "address", ["me@bob.example", "a.b+@bob.example", "josé@bob.example", "ssh root@bob"]
+)
+def test_an_address_is_no_mention(address):
+    assert mentioned_names(f"@ann see {address}") == ["ann"]
+
+
+@given(st.text(st.sampled_from("@@@a张-_*`. \u200b\n") | st.characters()))
+def test_defused_text_mentions_nobody_and_looks_the_same(text):
+    defused = defuse_mentions(text)
+    assert mentioned_names(defused) == names_that_1_0_4_sees(defused) == []
+    assert defused.replace("\u200b", "") == text.replace("\u200b", "")
+    assert defuse_mentions(defused) == defused
