@@ -10,7 +10,6 @@ import re
 import urllib.request
 from urllib.parse import SplitResult, quote, unquote_to_bytes, urlsplit
 
-from agent_todo_daemon import __version__
 from agent_todo_daemon.errors import AgentTodoError, Refused
 from agent_todo_daemon.language import Phrase
 
@@ -44,7 +43,7 @@ class Transport:
 
     def __init__(self, url: str, token: str) -> None:
         parts, self.url = _split(url)
-        self._headers = {"User-Agent": f"agent-todo-daemon/{__version__}"}
+        self._headers = {"User-Agent": "agent-forum"}
         if parts.username or parts.password or token:
             login = unquote_to_bytes(f"{parts.username or ''}:{parts.password or ''}")
             login += token.encode(errors="replace") if login == b":" else b""
