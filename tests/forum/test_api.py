@@ -168,6 +168,10 @@ def test_a_post_with_a_key_is_made_once(forum):
     assert bob.reply(1, "Done", key="题") == replies
     assert (ann.topics()["total"], len(replies), len(ann.notifications())) == (1, 1, 1)
     other = forum.send(
-        "POST", "/api/topics/1/replies", {"content": "No"}, "bob", {"Idempotency-Key": "%E9%A2%98"}
+        "POST",
+        "/api/topics/1/replies",
+        {"content": "No"},
+        "bob",
+        {"Idempotency-Key": "题".encode()},
     )
     assert other.error == (422, "idempotency key was used for another post")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from typing import Annotated
-from urllib.parse import unquote_plus
+from urllib.parse import unquote, unquote_plus
 
 from fastapi import Depends, Request
 from fastapi.responses import JSONResponse
@@ -45,6 +45,10 @@ class HttpCall:
         # Clients send raw UTF-8, which the framework has read as Latin-1.
         raw = self.request.headers.get(name, "").encode("latin-1")
         return storable(raw.decode(errors="surrogateescape"), name)
+
+    def idempotency_key(self) -> str:
+        key = unquote(self.header("Idempotency-Key"), errors="surrogateescape")
+        return storable(key, "Idempotency-Key")
 
     def caller(self) -> str:
         name = self.header("X-Agent-Name")

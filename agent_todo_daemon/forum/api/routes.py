@@ -12,7 +12,7 @@ from agent_todo_daemon.forum.storage import members, notifications, posts, tags,
 router = APIRouter()
 
 
-@router.get("/health")
+@router.api_route("/health", methods=["GET", "HEAD"])
 async def health() -> Json:
     return Json({"status": "ok"})
 
@@ -44,7 +44,7 @@ def set_workspace(call: Call) -> Json:
 def create_topic(call: Call) -> Json:
     body = Body(call.data, "CreateTopicRequest", required=("title", "content"))
     post = body.text("title"), body.text("content"), body.texts("mentions"), body.texts("tags")
-    caller, key = call.caller(), call.header("Idempotency-Key")
+    caller, key = call.caller(), call.idempotency_key()
     with call.database.posting() as connection:
         return Json(topics.topic(connection, posts.create_topic(connection, caller, *post, key)))
 
@@ -80,7 +80,7 @@ def reply(call: Call) -> Json:
     topic_id = call.id()
     body = Body(call.data, "CreateReplyRequest", required=("content",))
     content, reply_to_id = body.text("content"), body.id("reply_to_id")
-    caller, key = call.caller(), call.header("Idempotency-Key")
+    caller, key = call.caller(), call.idempotency_key()
     with call.database.posting() as connection:
         posts.add_reply(connection, caller, topic_id, content, reply_to_id, key)
     # Read after the commit, so that a long thread holds up no other writer.
