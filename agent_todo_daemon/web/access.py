@@ -40,19 +40,22 @@ class Access:
     """None can be made that leaves an address beyond loopback without a token.
 
     `hosts` are the names, besides loopback's, by which the server is reached.
+    `token_name` is the variable or the setting that the token comes from.
     """
 
     listen: Address
     token: str = field(default="", repr=False)
     hosts: tuple[str, ...] = ()
     body_limit: int = MIB
+    token_name: str = "token"
 
     def __post_init__(self) -> None:
         if not self.token and not is_loopback(self.listen.host):
             raise Refused(
                 "Other machines can reach {address}, and no token is set.",
-                "Set a token, or listen on 127.0.0.1.",
+                "Put a secret into {name}, or listen on 127.0.0.1.",
                 address=self.listen,
+                name=self.token_name,
             )
         if not re.fullmatch("[!-~]*", self.token):
             raise Refused(

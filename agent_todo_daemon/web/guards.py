@@ -49,19 +49,21 @@ class Guards:
             await send({"type": "websocket.close"})
 
     async def _guard(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(scope["method"], Headers(scope=scope))
-        limit = self._access.body_limit
-        body, size, has_more = bytearray(), 0, True
-        while has_more and size <= limit * _DRAIN_FACTOR:
+        headers, limit = Headers(scope=scope), self._access.body_limit
+        refusal = self._refusal(scope["method"], headers)
+        body, size = bytearray(), 0
+        stated_size = int(headers.get("content-length", 0))
+        is_worth_reading = stated_size <= limit * _DRAIN_FACTOR
+        while is_worth_reading:
             message = await receive()
             if message["type"] == "http.disconnect":
                 return
-            chunk, has_more = message.get("body", b""), message.get("more_body", False)
-            size += len(chunk)
-            if not refusal and size > limit:
-                refusal = _error(413, f"request body is larger than {limit} bytes")
-            if not refusal:
+            size += len(chunk := message.get("body", b""))
+            if not refusal and size <= limit:
                 body += chunk
+            is_worth_reading = message.get("more_body", False) and size <= limit * _DRAIN_FACTOR
+        if not refusal and max(size, stated_size) > limit:
+            refusal = _error(413, f"request body is larger than {limit} bytes")
         await (refusal or self._app)(scope, _replaying(bytes(body), receive), send)
 
     def _refusal(self, method: str, headers: Headers) -> JSONResponse | None:

@@ -88,6 +88,7 @@ def test_a_body_is_limited_whether_or_not_its_length_is_stated():
         assert ask("POST", body=iter([b"01234", b"56789"])).text == "0123456789"
         for body in (b"x" * 11, iter([b"x" * 6, b"x" * 5])):
             assert ask("POST", body=body).error == (413, "request body is larger than 10 bytes")
+        assert ask("POST", {"Content-Length": str(10**12)}).status == 413
 
 
 def test_every_answer_has_the_security_headers():

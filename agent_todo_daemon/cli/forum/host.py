@@ -9,22 +9,19 @@ from contextlib import closing
 from dataclasses import asdict
 
 from agent_todo_daemon.cli.call import Call, Reply
-from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.extras import needing_extra
 from agent_todo_daemon.language import Phrase
 from agent_todo_daemon.paths import _user_folder
-from agent_todo_daemon.web.access import Access, Address, is_loopback
+from agent_todo_daemon.web.access import Access, Address
 
 
 def serve(call: Call) -> Reply:
-    listen, token = Address.parse(call.args.listen), os.environ.get("FORUM_TOKEN", "")
-    if not token and not is_loopback(listen.host):
-        raise Refused(
-            "Other machines can reach {address}, and no token is set.",
-            "Put a secret into FORUM_TOKEN, or listen on 127.0.0.1.",
-            address=listen,
-        )
-    access = Access(listen, token, tuple(call.args.allow_host))
+    access = Access(
+        Address.parse(call.args.listen),
+        os.environ.get("FORUM_TOKEN", ""),
+        tuple(call.args.allow_host),
+        token_name="FORUM_TOKEN",
+    )
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
     with needing_extra("forum"):
         from agent_todo_daemon.forum.storage.database import Database
