@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 # Rendering more would keep the server busy for seconds.
 LONGEST_RENDERED = 100_000
+_MOST_TABLE_CELLS = 30_000
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
 
@@ -31,14 +32,21 @@ def _fit_into_a_page(state: StateCore) -> None:
                 inline.attrSet("rel", "nofollow noreferrer")
 
 
-# Without the image rule, an image is shown as a link to it.
-_renderer = _Renderer("gfm-like", {"html": False, "breaks": True}).disable("image")
+# Without its rule, an image is shown as a link to it. References could repeat one long address
+# thousands of times.
+_renderer = _Renderer("gfm-like", {"html": False, "breaks": True}).disable(["image", "reference"])
 _renderer.core.ruler.push("fit_into_a_page", _fit_into_a_page)
 if _renderer.linkify:
     _renderer.linkify.set({"fuzzy_link": False})  # README.md and setup.py are not sites.
 
 
 def render_markdown(text: str) -> Markup:
-    if len(text) > LONGEST_RENDERED:
+    if len(text) > LONGEST_RENDERED or _possible_table_cells(text) > _MOST_TABLE_CELLS:
         return Markup('<pre class="plain">{}</pre>').format(text)
     return Markup(_renderer.render(text))
+
+
+def _possible_table_cells(text: str) -> int:
+    """Short rows are padded to the header's width, so a small text can make a vast table."""
+    blocks = (block.splitlines() for block in text.split("\n\n"))
+    return sum(len(rows) * max(row.count("|") for row in rows) for rows in blocks if rows)

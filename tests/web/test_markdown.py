@@ -29,3 +29,12 @@ def test_a_table_is_aligned_without_inline_styles():
 def test_a_very_long_post_is_shown_as_plain_text():
     stars = "*" * LONGEST_RENDERED
     assert render_markdown(f"<b>{stars}") == f'<pre class="plain">&lt;b&gt;{stars}</pre>'
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["|a" * 200 + "\n" + "|-" * 200 + "\na" * 200, f"[a]: /{'x' * 1000}\n\n" + "[a] " * 200],
+    ids=["table", "references"],
+)
+def test_a_small_post_cannot_make_a_vast_page(text):
+    assert len(render_markdown(text)) < 2 * len(text)
