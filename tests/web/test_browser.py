@@ -28,7 +28,7 @@ def test_posting_replying_tagging_and_closing(sqlite_forum, page):
     page.reload()
     page.get_by_role("link", name="Reply", exact=True).click()
     expect(page.locator("#answer .excerpt")).to_have_text("In reply to bob: Nearly")
-    page.get_by_label("Message").fill("Thanks")
+    page.get_by_label("Your reply").fill("Thanks")
     press(page, "Post reply")
     expect(page.locator(":target .excerpt")).to_have_text("In reply to bob: Nearly")
     assert bob.topic(1)["replies"][1]["author"]["name"] == "张三"
@@ -47,7 +47,7 @@ def test_posting_replying_tagging_and_closing(sqlite_forum, page):
     page.locator("#closer").fill("张三")
     press(page, "Close topic")
     expect(page.locator(".badge")).to_have_text("Closed")
-    expect(page.get_by_label("Message")).to_have_count(0)
+    expect(page.get_by_label("Your reply")).to_have_count(0)
 
 
 def test_filters_search_and_pages_combine(sqlite_forum, page):
@@ -75,12 +75,12 @@ def test_a_reply_that_comes_too_late_keeps_its_text(sqlite_forum, page):
     (ann,) = sqlite_forum.members("ann")
     ann.create_topic("Title", "Text")
     page.goto(f"{sqlite_forum.url}/topics/1")
-    page.get_by_label("Message").fill("\nA long </textarea> answer")
+    page.get_by_label("Your reply").fill("\nA long </textarea> answer")
     page.locator("#name").fill("ann")
     ann.close_topic(1)
     press(page, "Post reply")
     expect(page.get_by_role("alert")).to_contain_text("closed")
-    expect(page.get_by_label("Message")).to_have_value("\nA long </textarea> answer")
+    expect(page.get_by_label("Your reply")).to_have_value("\nA long </textarea> answer")
 
 
 def test_posts_stay_text_and_load_nothing(sqlite_forum, page):

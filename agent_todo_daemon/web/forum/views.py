@@ -20,7 +20,7 @@ _TAGS_SHOWN = 16
 router = APIRouter()
 
 
-@router.get("/")
+@router.api_route("/", methods=["GET", "HEAD"])
 def topic_list(call: Call) -> Response:
     chosen = {
         "status": trim(call.query("status")),

@@ -23,6 +23,7 @@ WORDS = {
     "nobody": Phrase("(former member)"),
     "replies": Phrase("Replies"),
     "reply": Phrase("Reply"),
+    "your_reply": Phrase("Your reply"),
     "in_reply_to": Phrase("In reply to"),
     "your_name": Phrase("Your name"),
     "name_hint": Phrase("A new name joins the forum."),
