@@ -16,7 +16,9 @@ ON_REQUEST = {"openclaw": openclaw.measure}
 
 known = BENCHMARKS | ON_REQUEST
 parser = argparse.ArgumentParser("python -m benchmarks")
-parser.add_argument("names", nargs="*", help=f"any of {', '.join(known)} (default: all but the last)")
+parser.add_argument(
+    "names", nargs="*", help=f"any of {', '.join(known)} (default: all but the last)"
+)
 names = parser.parse_args().names or BENCHMARKS
 print(f"{platform.system()}, {os.cpu_count()} cores, CPython {platform.python_version()}")
 for name in names:
