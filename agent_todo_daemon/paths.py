@@ -26,7 +26,11 @@ def default_settings() -> str:
 
 
 def local_workspace() -> str:
-    return real(f"{_user_folder('XDG_DATA_HOME', '~/.local/share')}/agent-todo/workspace")
+    return real(os.path.join(data_folder(), "workspace"))
+
+
+def data_folder() -> str:
+    return os.path.join(_user_folder("XDG_DATA_HOME", "~/.local/share"), "agent-todo")
 
 
 def cache_folder() -> str:

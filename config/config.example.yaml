@@ -45,3 +45,9 @@ defaults:
 
 # Apprise URLs, told of overdue and blocked tasks, silent agents and damaged queues.
 # alerts: ["json://127.0.0.1:9000/hook"]
+
+# Mentions become tasks, and results are posted. `forum_name` under an agent maps it to a member.
+# forum:
+#   url: http://127.0.0.1:8080
+#   token: what-the-server-was-given
+#   poll: 5s  # Only for agent-forum 1.0.4, which cannot announce a mention.

@@ -38,9 +38,13 @@ def done(call: Call) -> Reply:
                 id=task.short_id,
             )
         )
+    posted = Phrase("the daemon posts the result to the topic, so do not paste the report there")
+    forum = call.say(posted) if task.post_owed else ""
     return Reply(
         task,
-        announce("✅ task done", task, title=task.title, next=_next(call, can_go_on)).text,
+        announce(
+            "✅ task done", task, title=task.title, forum=forum, next=_next(call, can_go_on)
+        ).text,
         "",
         "═══ completion report ═══",
         render_report(task, call.report_language),

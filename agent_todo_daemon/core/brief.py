@@ -7,6 +7,7 @@ import shlex
 from agent_todo_daemon.core.leases import attempts_allowed, duration_text, lease_length
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.report import topic_to_post_in
 from agent_todo_daemon.core.selection import dependencies_of
 from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.language import Phrase, one_line
@@ -43,6 +44,7 @@ def render_brief(
         *_field_lines(task, policy),
         "",
         *_commands(task, command, policy, language),
+        *_where_the_note_goes(queue, task, policy),
         *_background(task),
         *_earlier_notes(task),
         *_earlier_results(queue, task),
@@ -98,6 +100,17 @@ def _commands(task: Task, command: str, policy: Policy, language: str) -> list[s
             line("cancel", "--reason", Phrase("not a promise")),
         ]
     return lines
+
+
+def _where_the_note_goes(queue: Queue, task: Task, policy: Policy) -> list[Phrase]:
+    if not (topic := topic_to_post_in(queue, task, policy)):
+        return []
+    return [
+        Phrase(
+            "Your `done` note is posted to forum topic #{topic}, unless you reply there yourself.",
+            topic=topic,
+        )
+    ]
 
 
 def _background(task: Task) -> list[str | Phrase]:

@@ -28,6 +28,11 @@ def owes_delivery(task: Task) -> bool:
     return hand_off_state(task) not in ("", task.delivered)
 
 
+def owes_anything(task: Task) -> bool:
+    """Tell whether a finished task must stay where a pass will see it."""
+    return task.post_owed or owes_delivery(task)
+
+
 def owe_alert(task: Task, kind: str, policy: Policy) -> None:
     """The revision tells this alert from a later one of its kind."""
     if policy.has_alerts:

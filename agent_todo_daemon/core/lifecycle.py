@@ -9,6 +9,7 @@ from agent_todo_daemon.core import debts, refusals
 from agent_todo_daemon.core.leases import lease_end, retry_delay
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.report import topic_to_post_in
 from agent_todo_daemon.core.selection import (
     dead_end,
     is_silent,
@@ -55,7 +56,8 @@ def start(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
         refusals.unless_startable(queue, task, policy, now)
         _take(queue, task, policy, now)
     task.attempts += 1
-    task.started_at = task.last_attempt_at = time_text(now)
+    task.last_attempt_at = time_text(now)
+    task.started_at = exact_time_text(now)
     _renew_lease(queue, task, "started", now)
 
 
@@ -84,13 +86,15 @@ def expire(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
     queue.record(task, "not started", now)
 
 
-def finish(queue: Queue, task: Task, note: str, now: datetime) -> None:
+def finish(queue: Queue, task: Task, note: str, policy: Policy, now: datetime) -> None:
     """Record the result. Of several, the first stands and the others go to the history."""
     refusals.unless_finishable(task)
     if task.status == DONE:
         keep_late_note(queue, task, note, now)
         return
     _hear_from_agent(queue, task, now)
+    if topic_to_post_in(queue, task, policy):
+        task.post_owed = True
     record_result(queue, task, note, now)
 
 

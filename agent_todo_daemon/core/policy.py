@@ -25,6 +25,8 @@ class Policy:
     max_attempts: int = 3
     retry_after: int = 5 * 60
     has_alerts: bool = False
+    has_forum: bool = False
+    forum_name: str = ""  # The agent's id.
 
     def __init__(self, **chosen: object) -> None:
         vars(self).update(chosen)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from agent_todo_daemon.core.debts import owes_delivery
+from agent_todo_daemon.core.debts import owes_anything
 from agent_todo_daemon.core.task import Task, epoch_seconds, time_text
 from agent_todo_daemon.errors import NotFound, Refused
 
@@ -142,4 +142,4 @@ class Queue:
             if not task.is_finished:
                 needed.update(task.depends_on, (step.id for step in self.steps_of(task)))
         finished.sort(key=lambda task: epoch_seconds(task.completed_at or task.updated_at))
-        return [t for t in finished[:-FINISHED_KEPT] if t.id not in needed and not owes_delivery(t)]
+        return [t for t in finished[:-FINISHED_KEPT] if t.id not in needed and not owes_anything(t)]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from agent_todo_daemon.core.policy import Policy
+from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.task import CANCELLED, DONE, Task
 from agent_todo_daemon.language import Phrase, one_line
 
@@ -14,8 +16,15 @@ _GENERAL_TAG = "【通用汇报】"
 
 
 def forum_topic(source: str) -> str | None:
-    match = re.fullmatch(r"forum:#(\d+)(?:/reply:\d+)?", source)
+    match = re.fullmatch(r"forum:#([0-9]{1,18})(?:/reply:\d+)?", source)
     return match[1] if match else None
+
+
+def topic_to_post_in(queue: Queue, task: Task, policy: Policy) -> str | None:
+    """Return the topic that the bridge tells of this task's result. A plan speaks for its steps."""
+    if not policy.has_forum or any(plan.source == task.source for plan in queue.plans_above(task)):
+        return None
+    return forum_topic(task.source)
 
 
 def render_report(task: Task, language: str, waiting: Phrase | None = None) -> str:

@@ -86,6 +86,7 @@ class Task:
 
     alerts_owed: Sequence[str] = ()
     alerted_deadline: str = ""
+    post_owed: bool = False  # Its result has yet to be posted to the forum.
 
     def __init__(self, fields: dict[str, Any]) -> None:
         self.__dict__ = fields

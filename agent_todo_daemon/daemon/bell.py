@@ -10,7 +10,7 @@ from functools import partial
 
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.wakes import Wake, next_wake
-from agent_todo_daemon.daemon.errands import Errands, retry_delay
+from agent_todo_daemon.daemon.errands import Backoff, Errands
 from agent_todo_daemon.daemon.memory import Memory
 from agent_todo_daemon.daemon.ring import ring
 from agent_todo_daemon.errors import AgentTodoError
@@ -28,8 +28,8 @@ class Bell:
     def __init__(self, errands: Errands, memory: Memory) -> None:
         self._errands = errands
         self._memory = memory
-        self._failing_since: float | None = None
-        self._retry_at = 0.0  # Both by the monotonic clock.
+        self._backoff = Backoff(_LONGEST_RETRY)
+        self.sent_count = self.failed_count = 0
         self._logged_failure = ""
 
     def waking(self, fleet: Fleet, agent: Agent) -> Waking:
@@ -43,10 +43,10 @@ class Bell:
         self._memory.wakes.rewind(now.timestamp())
         wake = way != "off" and next_wake(queue, self._memory.wakes, agent.policy, now)
         if not wake:
-            self._failing_since, self._retry_at = None, 0.0
+            self._backoff.reset()
             return math.inf
-        if (wait := self._retry_at - time.monotonic()) > 0:
-            return max(wake.due, time.time() + wait)
+        if retry := self._backoff.holds_until():
+            return max(wake.due, retry)
         if wake.due > now.timestamp():
             return wake.due
         on_sent = partial(self._errands.post, partial(self._sent, agent, wake))
@@ -59,7 +59,8 @@ class Bell:
 
     def _sent(self, agent: Agent, wake: Wake) -> None:
         self._memory.wakes.note(wake, time.time())
-        self._failing_since = None
+        self._backoff.reset()
+        self.sent_count += 1
         self._memory.save()
         verb = "reminded of" if wake.is_reminder else "woken for"
         log.info("%s: %s %s", one_line(agent.member.id), verb, wake.task.short_id)
@@ -73,6 +74,5 @@ class Bell:
             log.warning("%s: the wake failed. %s", one_line(agent.member.id), text)
         self._logged_failure = text
         if failure:
-            self._failing_since = self._failing_since or time.monotonic()
-            failing_for = time.monotonic() - self._failing_since
-            self._retry_at = time.monotonic() + retry_delay(failing_for, _LONGEST_RETRY)
+            self._backoff.fail()
+            self.failed_count += 1

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import logging
 import math
-import time
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from agent_todo_daemon.core.alerts import DAMAGED, Alert
-from agent_todo_daemon.daemon.errands import Errands, retry_delay
+from agent_todo_daemon.daemon.errands import Backoff, Errands
 from agent_todo_daemon.daemon.memory import Memory, digest
 from agent_todo_daemon.errors import AgentTodoError, Refused
 from agent_todo_daemon.queue.agent import Agent
@@ -27,8 +27,7 @@ class Courier:
     def __init__(self, errands: Errands, memory: Memory) -> None:
         self._errands = errands
         self._memory = memory
-        self._failing_since: dict[str, float] = {}
-        self._retry_at: dict[str, float] = {}  # Both for each URL, by the monotonic clock.
+        self._backoffs = defaultdict[str, Backoff](partial(Backoff, _LONGEST_RETRY))
 
     def told(self, urls: Sequence[str]) -> set[str]:
         """Name the alerts that have reached every URL."""
@@ -47,8 +46,8 @@ class Courier:
         due = math.inf
         for number, url in enumerate(urls, start=1):
             alert = next((a for a in alerts if digest(url) not in sent.get(a.name, ())), None)
-            if alert and (wait := self._retry_at.get(url, 0) - time.monotonic()) > 0:
-                due = min(due, time.time() + wait)
+            if alert and (retry := self._backoffs[url].holds_until()):
+                due = min(due, retry)
             elif alert:
                 work = partial(_send, alert, number, url, agent.policy.language)
                 self._errands.start(
@@ -60,13 +59,12 @@ class Courier:
         if failure is None:
             self._memory.alerts_sent.setdefault(alert.name, []).append(digest(url))
             self._memory.save()
-            self._failing_since.pop(url, None)
+            self._backoffs[url].reset()
             log.info("sent an alert: %s", alert.title)
             return
-        if url not in self._failing_since:
+        if not self._backoffs[url].is_failing:
             log.warning("%s (%s)", failure, alert.title)
-        failing_for = time.monotonic() - self._failing_since.setdefault(url, time.monotonic())
-        self._retry_at[url] = time.monotonic() + retry_delay(failing_for, _LONGEST_RETRY)
+        self._backoffs[url].fail()
 
 
 def notifier_for(number: int, url: str) -> Apprise:

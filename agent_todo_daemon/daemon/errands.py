@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 
 from agent_todo_daemon.children import Children
 from agent_todo_daemon.errors import AgentTodoError
 
 # An OpenClaw process takes up to 400 MB.
-_AT_ONCE = {"openclaw": 2, "alert": 4}
+_AT_ONCE = {"openclaw": 2, "alert": 4, "forum": 4, "relay": 8}
 
 SHORTEST_RETRY = 2.0
 
@@ -26,7 +27,7 @@ class Errands:
         self.post = post
         self.children = Children()
         self.is_closed = False
-        self._look = look
+        self.look = look
         self._running: dict[tuple[str, str], None] = {}
         self._turned_away: dict[tuple[str, str], None] = {}
 
@@ -40,17 +41,18 @@ class Errands:
         workspace: str,
         work: Callable[[], None],
         then: Callable[[AgentTodoError | None], None],
-    ) -> None:
+    ) -> bool:
         """Run `work` on a thread and `then` on the loop, unless one of its kind is running here.
 
-        Nothing is queued. When there is room the workspace gets a look, and decides afresh.
+        Tell whether it was started. Nothing is queued: when there is room the workspace gets a
+        look, and decides afresh.
         """
         errand = kind, workspace
         if errand in self._running or self.is_closed:
-            return
+            return False
         if not self._has_room(kind):
             self._turned_away[errand] = None
-            return
+            return False
         self._running[errand] = None
 
         def run() -> None:
@@ -60,9 +62,10 @@ class Errands:
         def finish(failure: AgentTodoError | None) -> None:
             del self._running[errand]
             then(failure)
-            self._look(workspace)
+            self.look(workspace)
 
         threading.Thread(target=run, daemon=True).start()
+        return True
 
     def next_in_line(self) -> Iterator[str]:
         """Yield the workspaces that were turned away, for as long as there is room."""
@@ -75,9 +78,33 @@ class Errands:
         return kind not in _AT_ONCE or sum(k == kind for k, _ in self._running) < _AT_ONCE[kind]
 
 
-def retry_delay(failing_for: float, longest: float) -> float:
-    """A short outage is noticed to end soon, and a long one costs few tries."""
-    return min(max(failing_for / 4, SHORTEST_RETRY), longest)
+class Backoff:
+    """When to try a failing errand again. A short outage is seen to end soon, and a long one
+    costs few tries.
+    """
+
+    def __init__(self, longest: float) -> None:
+        self._longest = longest
+        self.reset()
+
+    @property
+    def is_failing(self) -> bool:
+        return self._failing_since is not None
+
+    def reset(self) -> None:
+        self._failing_since: float | None = None
+        self._retry_at = 0.0  # Both by the monotonic clock.
+
+    def fail(self) -> None:
+        now = time.monotonic()
+        self._failing_since = self._failing_since or now
+        delay = max((now - self._failing_since) / 4, SHORTEST_RETRY)
+        self._retry_at = now + min(delay, self._longest)
+
+    def holds_until(self) -> float | None:
+        """Return the end of the wait, in seconds since the epoch, if it has not come yet."""
+        wait = self._retry_at - time.monotonic()
+        return time.time() + wait if wait > 0 else None
 
 
 def _failure_of(work: Callable[[], None]) -> AgentTodoError | None:

@@ -17,6 +17,7 @@ from agent_todo_daemon.daemon.errands import Errands
 from agent_todo_daemon.daemon.notify import Notifier
 from agent_todo_daemon.daemon.post import Post
 from agent_todo_daemon.daemon.schedule import Ticker, schedule_of
+from agent_todo_daemon.daemon.sidelines import Sidelines
 from agent_todo_daemon.daemon.staff import Staff
 from agent_todo_daemon.daemon.watcher import Watcher
 from agent_todo_daemon.queue.directory import Origin
@@ -40,6 +41,7 @@ class Daemon:
             signal.signal(number, lambda *_: self._stop())
         self._errands = Errands(self._messages.put, partial(self._look_in, 0))
         self._staff = Staff(origin, self._errands)
+        self._sidelines = Sidelines(self._staff, self._errands)
         self._due: dict[str, float] = {}
         self._next_sweep = self._next_ping = 0.0
         self._clock_offset = time.time() - time.monotonic()
@@ -47,6 +49,7 @@ class Daemon:
     def run_once(self) -> int:
         """Make one scheduled pass, wait for its wakes and alerts, and return the exit status."""
         posts = self._staff.posts
+        self._sidelines.follow(lambda sideline: sideline.catch_up())
         self._look_once_at(posts)
         # A hand-off may have reached a workspace after its turn.
         self._look_once_at(workspace for workspace, post in posts.items() if post.has_changed())
@@ -55,7 +58,7 @@ class Daemon:
             due, self._due = self._due, {}
             self._look_once_at(chain(self._errands.next_in_line(), due))
         self._end_errands()
-        return 1 if self._staff.has_faults() else 0
+        return 1 if self._staff.has_faults() or self._sidelines.has_faults() else 0
 
     def run(self) -> int:
         self._watcher = Watcher(partial(self._post, self._file_changed))
@@ -84,10 +87,12 @@ class Daemon:
     def _look_once_at(self, workspaces: Iterable[str]) -> None:
         for workspace in workspaces:
             if not self._is_stopping:
-                self._staff.posts[workspace].look_once()
+                post = self._staff.posts[workspace]
+                self._sidelines.after_look(post, post.look_once())
 
     def _end_errands(self) -> None:
         self._errands.is_closed = True
+        self._sidelines.stop()
         for number, patience in ((signal.SIGTERM, _TIME_TO_END), (signal.SIGKILL, 1.0)):
             self._errands.children.signal_all(number)
             give_up = time.monotonic() + patience
@@ -137,6 +142,8 @@ class Daemon:
         self._next_sweep = time.monotonic() + SWEEP_SECONDS
         if not self._staff.fleet.directory.is_current():
             self._look_in(_SETTLE_AFTER_SAVE, _CONFIG)
+        if not self._sidelines.are_all_started:
+            self._follow_sidelines()
         for workspace, post in self._staff.posts.items():
             if post.has_changed():
                 self._look_in(0, workspace)
@@ -157,9 +164,9 @@ class Daemon:
 
     def _look_at(self, workspace: str, post: Post) -> None:
         self._watcher.follow(workspace, post.watched)
-        post.look()
-        if post.due < math.inf:
-            self._due[workspace] = post.due
+        outcome = post.look()
+        if (due := min(post.due, self._sidelines.after_look(post, outcome))) < math.inf:
+            self._due[workspace] = due
 
     def _ping_if_due(self) -> None:
         """Sent from this thread, so that systemd restarts a loop that is stuck."""
@@ -184,4 +191,8 @@ class Daemon:
         posts = self._staff.posts
         self._watcher.follow(_CONFIG, self._staff.config_paths())
         self._ticker.follow(post.agent.policy for post in posts.values())
+        self._follow_sidelines()
         self._due |= dict.fromkeys(posts, 0.0)
+
+    def _follow_sidelines(self) -> None:
+        self._sidelines.follow(lambda sideline: sideline.listen())

@@ -9,6 +9,7 @@ import time
 
 from agent_todo_daemon.core.alerts import Alert, damage_alert, owed_alerts
 from agent_todo_daemon.daemon.bell import Bell
+from agent_todo_daemon.daemon.complaints import Complaints
 from agent_todo_daemon.daemon.courier import Courier
 from agent_todo_daemon.daemon.errands import Errands
 from agent_todo_daemon.daemon.memory import Memory
@@ -30,20 +31,7 @@ _LAST_RETRY = 2.0
 # A file caught in the middle of a save, or a lock held by a command, is not worth a word.
 _GRACE_FOR_FAULT = 0.5
 _GRACE_FOR_LOCK = 10.0
-
-
-class Complaints:
-    """Logs each problem once, for as long as it lasts."""
-
-    def __init__(self, subject: str = "") -> None:
-        self.standing: list[str] = []
-        self._prefix = f"{one_line(subject)}: " if subject else ""
-
-    def update(self, problems: list[str]) -> None:
-        for problem in problems:
-            if problem not in self.standing:
-                log.warning("%s%s", self._prefix, problem)
-        self.standing = problems
+_PATIENCE_OF_ERRAND = 2.0
 
 
 class Post:
@@ -53,7 +41,7 @@ class Post:
         self.complaints = Complaints(member.id)
         self.due = math.inf
         memory = Memory(fleet.directory.origin.settings, member.workspace)
-        self._bell = Bell(errands, memory)
+        self.bell = Bell(errands, memory)
         self._courier = Courier(errands, memory)
         self._problems: list[AgentTodoError] = []
         self._troubled_since: float | None = None
@@ -70,6 +58,12 @@ class Post:
         self._swept = self.watched + [self.agent.files.path(name) for name in (HEARTBEAT, CACHE)]
         self._seen: object = None
 
+    def agent_for_errand(self) -> Agent:
+        """Open the queue anew for another thread, which can afford to wait for the lock."""
+        agent = self.agent
+        # The next pass meets whatever this would warn of, and reports it.
+        return Agent(agent.directory, agent.member, lambda _: None, _PATIENCE_OF_ERRAND)
+
     def has_changed(self) -> bool:
         return self._seen != self._fingerprints()
 
@@ -78,20 +72,22 @@ class Post:
         self._is_tick_owed |= self._has_ready_work or self.has_changed()
         return self._is_tick_owed
 
-    def look_once(self) -> None:
+    def look_once(self) -> Outcome | None:
         """Make a scheduled pass that no later one follows."""
         self.agent.patience = _GRACE_FOR_LOCK
         self._is_tick_owed = True
-        self.look(is_last=True)
+        return self.look(is_last=True)
 
-    def look(self, is_last: bool = False) -> None:
+    def look(self, is_last: bool = False) -> Outcome | None:
+        """Make a pass. There is no outcome if the workspace is missing or cannot be used."""
+        outcome = None
         # Taken first, so that a change made during the pass is seen by the next sweep.
         self._seen = self._fingerprints()
         self.due = math.inf
         self._problems.clear()
         try:
             if os.path.lexists(self.agent.workspace):
-                self._serve(is_last)
+                outcome = self._serve(is_last)
             self._is_tick_owed = False
         except AgentTodoError as error:
             self._problems.append(error)
@@ -100,30 +96,33 @@ class Post:
         if self.has_changed():
             self._seen = None  # Or deleting a file that the pass made would look like no change.
         self._handle_problems(report_at_once=is_last)
+        return outcome
 
     def leave(self) -> None:
         """Nobody will wake the agent from now on, so its heartbeat must look for work."""
         self._problems.clear()
         if os.path.lexists(self.agent.workspace):
             self._log_block(keep_block(self.agent, Waking.FAILS, is_busy=False))
-        self.complaints.update([str(problem) for problem in self._problems])
+        if self._problems:
+            self.complaints.update(self._problems)
 
-    def _serve(self, is_last: bool) -> None:
+    def _serve(self, is_last: bool) -> Outcome:
         agent, now = self.agent, self.agent.now()
         outcome = reconcile(
             agent,
             now,
             may_claim=self._is_tick_owed or agent.policy.claim_on_change,
-            waking=Waking.FAILS if is_last else self._bell.waking(self._fleet, agent),
+            waking=Waking.FAILS if is_last else self.bell.waking(self._fleet, agent),
             told=self._courier.told(self._fleet.settings.alerts),
         )
         self._log(outcome)
         self._has_ready_work = outcome.has_ready_work
         self.due = min(
             outcome.look_again,
-            self._bell.ring_if_due(self._fleet, agent, outcome.queue, now),
+            self.bell.ring_if_due(self._fleet, agent, outcome.queue, now),
             self._alert(owed_alerts(outcome.queue, agent.member.id)),
         )
+        return outcome
 
     def _alert(self, alerts: list[Alert]) -> float:
         return self._courier.send_owed(self.agent, self._fleet.settings.alerts, alerts)
@@ -149,8 +148,6 @@ class Post:
 
     def _handle_problems(self, report_at_once: bool) -> None:
         if not self._problems:
-            if self.complaints.standing:
-                log.info("%s: in order again", self.name)
             self.complaints.update([])
             self._troubled_since = None
             return
@@ -161,7 +158,7 @@ class Post:
             _GRACE_FOR_LOCK if is_busy else _GRACE_FOR_FAULT
         )
         if is_reported:
-            self.complaints.update([str(problem) for problem in self._problems])
+            self.complaints.update(self._problems)
         damage = next((p for p in self._problems if isinstance(p, DamagedQueue)), None)
         if is_busy:
             self._look_again_in(min(max(trouble / 2, _FIRST_RETRY), _LAST_RETRY))

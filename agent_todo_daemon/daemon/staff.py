@@ -6,8 +6,9 @@ import logging
 import os
 from contextlib import suppress
 
+from agent_todo_daemon.daemon.complaints import Complaints
 from agent_todo_daemon.daemon.errands import Errands
-from agent_todo_daemon.daemon.post import Complaints, Post
+from agent_todo_daemon.daemon.post import Post
 from agent_todo_daemon.errors import StorageError
 from agent_todo_daemon.language import one_line
 from agent_todo_daemon.paths import local_workspace, make_folder
@@ -71,7 +72,7 @@ class Staff:
             remember(directory)
         faults = [last_good_stays(fault) if fleet.config else fault for fault in fleet.faults]
         skipped = [unresolved_error(*pair) for pair in directory.unresolved.items()]
-        self._complaints.update([str(error) for error in faults + skipped + fleet.unknown_names()])
+        self._complaints.update(faults + skipped + fleet.unknown_names())
 
 
 def _introduce(post: Post) -> None:

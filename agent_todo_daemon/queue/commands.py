@@ -93,7 +93,7 @@ def done(agent: Agent, name: str, note: str = "") -> tuple[Task, bool]:
     """Return the task, and whether the agent can go straight on to another. So do the next two."""
 
     def act(queue: Queue, task: Task, now: datetime) -> None:
-        lifecycle.finish(queue, task, note, now)
+        lifecycle.finish(queue, task, note, agent.policy, now)
 
     return _report(agent, name, check_length("note", note), act)
 

@@ -76,6 +76,9 @@ class Member:
         except AgentTodoError:
             return self.id, self.label
 
+    def forum_name(self) -> str:
+        return self.policy.forum_name or self.known_as()[0]
+
 
 class Directory:
     """`unresolved` maps the id of each agent whose workspace we cannot know to what we have."""

@@ -1,4 +1,4 @@
-"""Installing the skill and the capture hook into a workspace, and spotting old copies."""
+"""Installing the skills and the capture hook into a workspace, and spotting old copies."""
 
 from __future__ import annotations
 
@@ -12,11 +12,12 @@ from importlib.resources.abc import Traversable
 
 from agent_todo_daemon.errors import AgentTodoError, Refused
 from agent_todo_daemon.openclaw.launcher import LAUNCHER_VARIABLE, SKILLS_FOLDER
-from agent_todo_daemon.paths import MIB, default_settings
+from agent_todo_daemon.paths import MIB, default_settings, own_program
 from agent_todo_daemon.queue.agent import Agent
 from agent_todo_daemon.workspace.files import DATA_FOLDER, Files
 
 SKILL = f"{SKILLS_FOLDER}/agent-todo"
+FORUM_SKILL = f"{SKILLS_FOLDER}/agent-forum"
 # Only in a workspace is a hook off until it is enabled. OpenClaw loads the default agent's.
 HOOK = "hooks/agent-todo-capture"
 
@@ -31,7 +32,7 @@ class Installed:
 
 
 def install(agent: Agent) -> list[Installed]:
-    folders = {SKILL: "skill"}
+    folders = {SKILL: "skill", FORUM_SKILL: "forum-skill"}
     if agent.member.openclaw and agent.member.id == agent.directory.default_id:
         folders[HOOK] = "capture-hook"
     with agent.store.locked():
@@ -74,7 +75,10 @@ def _install(agent: Agent, place: str, contents: dict[str, bytes]) -> Installed:
 def _rendered(agent: Agent, name: str) -> dict[str, bytes]:
     program, settings = agent.directory.program, agent.directory.origin.settings
     with_settings = program if settings == default_settings() else [*program, "--config", settings]
+    forum = own_program("agent-forum", "agent_todo_daemon.cli.forum")
     blanks = {
+        "@FORUM_PROGRAM@": shlex.join(forum),
+        "@FORUM_COMMAND@": shlex.join([*forum, "--workspace", agent.workspace]),
         "@PROGRAM@": shlex.join(program),
         "@COMMAND@": agent.command,
         "@ARGUMENTS@": json.dumps(with_settings),

@@ -9,7 +9,7 @@ from typing import Any
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.errors import BadFile
 from agent_todo_daemon.paths import MIB, read_user_file
-from agent_todo_daemon.settings import values
+from agent_todo_daemon.settings import sections, values
 from agent_todo_daemon.settings.schema import AnyKey, Schema, read_yaml
 
 _LARGEST = MIB
@@ -32,8 +32,9 @@ SCHEMA: Schema = {
     "language": values.language,
     "openclaw": {"config": values.text, "command": values.text, "profile": values.profile},
     "defaults": _POLICY,
-    "agents": AnyKey({**_POLICY, "workspace": values.text}),
+    "agents": AnyKey({**_POLICY, "workspace": values.text, "forum_name": values.text}),
     "alerts": values.alert_urls,
+    "forum": sections.FORUM,
 }
 
 
@@ -48,6 +49,7 @@ class Settings:
     agents: dict[str, dict[str, Any]] = field(default_factory=dict)
     workspaces: dict[str, str] = field(default_factory=dict)
     alerts: tuple[str, ...] = field(default=(), repr=False)
+    forum: sections.ForumSettings | None = None
 
     def policy_for(self, name: str | None) -> Policy:
         return Policy(**(self.defaults | self.agents.get(name or "", {})))
@@ -85,6 +87,9 @@ def load_settings(path: str, must_exist: bool = False, may_be_empty: bool = True
     }
     if document.get("alerts"):
         for_all["has_alerts"] = True
+    forum = _section(document, "forum", "url", path)
+    if forum:
+        for_all["has_forum"] = True
     return Settings(
         openclaw_config=beside_settings(openclaw["config"]) if "config" in openclaw else "",
         openclaw_command=program(openclaw.get("command", Settings.openclaw_command)),
@@ -97,4 +102,19 @@ def load_settings(path: str, must_exist: bool = False, may_be_empty: bool = True
         },
         agents=agents,
         alerts=document.get("alerts", ()),
+        forum=sections.ForumSettings(**forum) if forum else None,
     )
+
+
+def _section(document: dict[str, Any], name: str, switch: str, path: str) -> dict[str, Any]:
+    """Return a section that its key `switch` turns on."""
+    section: dict[str, Any] = document.get(name, {})
+    if section and switch not in section:
+        raise BadFile(
+            "{path}, {name}: it has no {key}.",
+            "Add {name}.{key}, or remove the section.",
+            path=path,
+            name=name,
+            key=switch,
+        )
+    return section

@@ -92,6 +92,21 @@ def alert_urls(typed: Typed) -> tuple[str, ...]:
     return tuple(dict.fromkeys(urls))
 
 
+def url(*schemes: str) -> Callable[[Typed], str]:
+    def checked(typed: Typed) -> str:
+        scheme, _, rest = text(typed).partition("://")
+        if scheme.lower() not in schemes or not re.fullmatch(r"[^\s/]\S*", rest):
+            # The value is not repeated: it may hold a secret.
+            raise Refused(
+                "This is not a usable address.",
+                "Write it as {scheme}://HOST:PORT.",
+                scheme=schemes[0],
+            )
+        return f"{scheme.lower()}://{rest}"
+
+    return checked
+
+
 def language(typed: Typed) -> str:
     return language_named(text(typed)) or one_of("en", "zh")(typed)
 

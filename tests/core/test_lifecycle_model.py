@@ -73,7 +73,9 @@ class Lives(RuleBasedStateMachine):
             if holder.is_open:
                 assert self.now >= holder.earliest
                 assert all(self.model[need].result is not None for need in holder.needs)
-        assert not any(step.is_open for step in self.model.values() if step.plan == task_id)
+        # A step that was made to depend on its plan is a sequel, and comes after it.
+        steps = [s for s in self.model.values() if s.plan == task_id and task_id not in s.needs]
+        assert not any(step.is_open for step in steps)
 
     def pick(self, number):
         return list(self.model)[number % len(self.model)]
@@ -137,7 +139,9 @@ class Lives(RuleBasedStateMachine):
     def done(self, number, note):
         task_id = self.pick(number)
         expected = self.model[task_id]
-        is_taken = self.command(lambda q: lifecycle.finish(q, q.find(task_id), note, self.now))
+        is_taken = self.command(
+            lambda q: lifecycle.finish(q, q.find(task_id), note, POLICY, self.now)
+        )
         assert bool(is_taken) != expected.is_cancelled
         if expected.is_open:
             expected.result = note

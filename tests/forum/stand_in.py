@@ -9,10 +9,13 @@ traits that they must cope with: no search, no wait for changes, no idempotency 
 import json
 import re
 import threading
+from datetime import datetime, timedelta, timezone
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, unquote_plus, urlsplit
 
-TIME = "2026-03-24T10:15:30.123456789+08:00"
+
+def _now():
+    return f"{datetime.now(timezone(timedelta(hours=8))):%Y-%m-%dT%H:%M:%S.%f}789+08:00"
 
 
 def names_that_1_0_4_sees(text):
@@ -117,7 +120,7 @@ class OldForumStandIn:
 
     def _create(self, creator, title, content, mentions=(), tags=()):
         fields = {"creator_id": creator["id"], "creator": creator, "status": "open"}
-        topic = _add(self._topics, title=title, content=content, updated_at=TIME, **fields)
+        topic = _add(self._topics, title=title, content=content, updated_at=_now(), **fields)
         self._followers[topic["id"]] = []
         self._tag(topic, tags)
         self._mention(topic, creator, [name.removeprefix("@") for name in mentions])
@@ -160,7 +163,7 @@ class OldForumStandIn:
 
 
 def _add(table, **fields):
-    table.append({"id": len(table) + 1, **fields, "created_at": TIME})
+    table.append({"id": len(table) + 1, **fields, "created_at": _now()})
     return table[-1]
 
 

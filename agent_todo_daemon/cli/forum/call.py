@@ -7,6 +7,7 @@ from functools import cached_property
 
 from agent_todo_daemon.cli.call import Call
 from agent_todo_daemon.forum.client import ForumClient
+from agent_todo_daemon.settings import load_settings
 
 DEFAULT_URL = "http://localhost:8080"
 _NAME_VARIABLES = ("FORUM_AGENT_NAME", "OPENCLAW_SESSION_LABEL", "AGENT_NAME")
@@ -16,13 +17,15 @@ _TIMEOUT_SECONDS = 35  # Longer than the server waits for a busy database.
 class ForumCall(Call):
     @cached_property
     def forum(self) -> ForumClient:
-        """For the routes that need no name, which so work whatever state the settings are in."""
-        url = self.args.url or os.environ.get("FORUM_URL") or DEFAULT_URL
-        return ForumClient(url, timeout=_TIMEOUT_SECONDS, token=os.environ.get("FORUM_TOKEN", ""))
+        """For the routes that need no name."""
+        url, token = self.args.url or os.environ.get("FORUM_URL"), os.environ.get("FORUM_TOKEN", "")
+        if not url and (chosen := load_settings(self.locator.origin().settings).forum):
+            url, token = chosen.url, token or chosen.token
+        return ForumClient(url or DEFAULT_URL, timeout=_TIMEOUT_SECONDS, token=token)
 
     @cached_property
     def member(self) -> ForumClient:
-        return self.forum.acting_as(self.name_from_environment or self.agent.member.identity()[0])
+        return self.forum.acting_as(self.name_from_environment or self.agent.member.forum_name())
 
     @property
     def name_from_environment(self) -> str:

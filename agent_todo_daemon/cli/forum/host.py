@@ -11,7 +11,7 @@ from dataclasses import asdict
 from agent_todo_daemon.cli.call import Call, Reply
 from agent_todo_daemon.extras import needing_extra
 from agent_todo_daemon.language import Phrase
-from agent_todo_daemon.paths import _user_folder
+from agent_todo_daemon.paths import data_folder
 from agent_todo_daemon.web.access import Access, Address
 
 
@@ -70,7 +70,7 @@ def import_file(call: Call) -> Reply:
 
 
 def _location(call: Call) -> str:
-    default = os.path.join(_user_folder("XDG_DATA_HOME", "~/.local/share"), "agent-todo/forum.db")
+    default = os.path.join(data_folder(), "forum.db")
     return call.args.database or os.environ.get("FORUM_DATABASE") or default
 
 

@@ -8,7 +8,7 @@ import sys
 from agent_todo_daemon.cli.call import Reply, use_utf8
 from agent_todo_daemon.cli.forum.arguments import Command, parse
 from agent_todo_daemon.cli.forum.call import ForumCall
-from agent_todo_daemon.cli.main import _INTERRUPTED, _as_json, _print
+from agent_todo_daemon.cli.output import INTERRUPTED, as_json, print_reply
 from agent_todo_daemon.errors import AgentTodoError, Refused
 from agent_todo_daemon.forum.client import ApiError
 from agent_todo_daemon.language import Phrase
@@ -35,9 +35,9 @@ def main(argv: list[str] | None = None) -> int:
         print(f"Error: {shown.render(call.language)}", file=sys.stderr)
         return error.exit_status
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return INTERRUPTED
     if args.json or reply.text:
-        _print(_as_json(reply.value) if args.json else reply.text)
+        print_reply(as_json(reply.value) if args.json else reply.text)
     return reply.exit_status
 
 

@@ -1,0 +1,25 @@
+"""Printing a reply."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+from agent_todo_daemon.language import CONTROL_CODES
+
+INTERRUPTED = 130
+
+
+def as_json(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    # JSON lets some control codes through, which a terminal or a line reader would obey.
+    return text.translate({code: f"\\u{code:04x}" for code in CONTROL_CODES})
+
+
+def print_reply(text: str) -> None:
+    """Any change is on disk by now, so a reader that has left is no failure."""
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

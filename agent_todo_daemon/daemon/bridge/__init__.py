@@ -1,0 +1,116 @@
+"""The forum bridge: mentions become tasks, and results become replies."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+from agent_todo_daemon.core.task import Task
+from agent_todo_daemon.daemon.bridge.listener import Listener
+from agent_todo_daemon.daemon.bridge.mentions import take_mentions
+from agent_todo_daemon.daemon.bridge.results import post_result
+from agent_todo_daemon.daemon.errands import Backoff, Errands
+from agent_todo_daemon.daemon.post import Post
+from agent_todo_daemon.daemon.sideline import Sideline
+from agent_todo_daemon.errors import AgentTodoError
+from agent_todo_daemon.forum.client import ForumClient
+from agent_todo_daemon.queue.agent import Agent
+from agent_todo_daemon.queue.fleet import Fleet
+from agent_todo_daemon.queue.reconcile import Outcome
+from agent_todo_daemon.settings.sections import ForumSettings
+
+_LONGEST_RETRY = 60
+
+
+@dataclass
+class _Account:
+    """One agent as a member of the forum."""
+
+    name: str
+    has_news: bool = True
+    failure: AgentTodoError | None = None
+    backoff: Backoff = field(default_factory=partial(Backoff, _LONGEST_RETRY))
+
+
+class Bridge(Sideline):
+    def __init__(self, settings: ForumSettings, errands: Errands) -> None:
+        super().__init__("forum")
+        self._errands = errands
+        self._forum = ForumClient(settings.url, token=settings.token)
+        self._accounts: dict[str, _Account] = {}
+        self._workspaces: dict[str, str] = {}
+        self._outage: AgentTodoError | None = None
+        self._listener = Listener(
+            self._forum,
+            settings.poll,
+            on_news=lambda names: errands.post(partial(self._hear, names)),
+            on_outage=lambda error: errands.post(partial(self._note_outage, error)),
+        )
+
+    def follow(self, fleet: Fleet, posts: Mapping[str, Post]) -> None:
+        before, self._accounts, self._workspaces = self._accounts, {}, {}
+        for workspace, post in posts.items():
+            name = post.agent.member.forum_name()
+            known = before.get(workspace)
+            self._accounts[workspace] = known if known and known.name == name else _Account(name)
+            # Where agents share a name, the first gets its mentions.
+            self._workspaces.setdefault(name, workspace)
+        self._listener.names = list(self._workspaces)
+
+    def listen(self) -> None:
+        self._listener.start()
+
+    def after_look(self, post: Post, outcome: Outcome | None) -> float:
+        workspace = post.agent.workspace
+        account = self._accounts[workspace]
+        owed = [task for task in outcome.queue.tasks if task.post_owed] if outcome else []
+        if not owed and not account.has_news:
+            return math.inf
+        if retry := account.backoff.holds_until():
+            return retry
+        forum = self._forum.acting_as(account.name)
+        takes_mentions = self._workspaces[account.name] == workspace
+        work = partial(_visit, forum, post.agent_for_errand(), owed, takes_mentions)
+        if self._errands.start("forum", workspace, work, partial(self._ended, account)):
+            account.has_news = False
+        return math.inf
+
+    def stop(self) -> None:
+        self._listener.stop()
+
+    def _hear(self, names: Iterable[str]) -> None:
+        for workspace in filter(None, map(self._workspaces.get, names)):
+            self._accounts[workspace].has_news = True
+            self._errands.look(workspace)
+
+    def _note_outage(self, error: AgentTodoError | None) -> None:
+        self._outage = error
+        if error is None:  # It may have come back with another database.
+            for workspace, account in self._accounts.items():
+                account.has_news = True
+                account.backoff.reset()
+                self._errands.look(workspace)
+        self._complain()
+
+    def _ended(self, account: _Account, failure: AgentTodoError | None) -> None:
+        account.failure = failure
+        if failure:
+            account.has_news = True
+            account.backoff.fail()
+        else:
+            account.backoff.reset()
+        self._complain()
+
+    def _complain(self) -> None:
+        failures = (account.failure for account in self._accounts.values())
+        self.complaints.update(filter(None, [self._outage, *failures]))
+
+
+def _visit(forum: ForumClient, agent: Agent, owed: list[Task], takes_mentions: bool) -> None:
+    # First, since a reply marks its author's mentions in that topic as read.
+    if takes_mentions:
+        take_mentions(forum, agent)
+    for task in owed:
+        post_result(forum, agent, task)

@@ -1,0 +1,73 @@
+"""Starting and stopping the sidelines as the settings change. None is imported until it is set."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from agent_todo_daemon.daemon.complaints import Complaints
+from agent_todo_daemon.daemon.errands import Errands
+from agent_todo_daemon.daemon.post import Post
+from agent_todo_daemon.daemon.sideline import Sideline
+from agent_todo_daemon.daemon.staff import Staff
+from agent_todo_daemon.errors import AgentTodoError
+from agent_todo_daemon.queue.reconcile import Outcome
+from agent_todo_daemon.settings.sections import ForumSettings
+
+
+def _bridge(settings: ForumSettings, errands: Errands) -> Sideline:
+    from agent_todo_daemon.daemon.bridge import Bridge
+
+    return Bridge(settings, errands)
+
+
+_MAKERS: dict[str, Callable[[Any, Errands], Sideline]] = {"forum": _bridge}
+
+
+class Sidelines:
+    """One that cannot start is reported and tried again, and the queues are served meanwhile."""
+
+    def __init__(self, staff: Staff, errands: Errands) -> None:
+        self._staff = staff
+        self._errands = errands
+        self._running: dict[str, Sideline] = {}
+        self._settings: dict[str, object] = {}
+        self._complaints = Complaints()
+
+    def follow(self, begin: Callable[[Sideline], None]) -> None:
+        """Bring them in step with the staff, and call `begin` with each that is new."""
+        fleet, problems = self._staff.fleet, []
+        for name, make in _MAKERS.items():
+            settings = getattr(fleet.settings, name)
+            if name in self._running and settings != self._settings[name]:
+                self._running.pop(name).stop()
+            if name in self._running:
+                self._running[name].follow(fleet, self._staff.posts)
+            elif settings:
+                try:
+                    sideline = self._running[name] = make(settings, self._errands)
+                except AgentTodoError as error:
+                    problems.append(f"{name}: {error}")
+                    continue
+                self._settings[name] = settings
+                sideline.follow(fleet, self._staff.posts)
+                begin(sideline)
+        self._complaints.update(problems)
+
+    @property
+    def are_all_started(self) -> bool:
+        return not self._complaints.standing
+
+    def has_faults(self) -> bool:
+        return not self.are_all_started or any(
+            sideline.complaints.standing for sideline in self._running.values()
+        )
+
+    def after_look(self, post: Post, outcome: Outcome | None) -> float:
+        dues = [sideline.after_look(post, outcome) for sideline in self._running.values()]
+        return min(dues, default=math.inf)
+
+    def stop(self) -> None:
+        for sideline in self._running.values():
+            sideline.stop()
