@@ -66,7 +66,8 @@ def _promises(sentences: list[Sentence], now: datetime) -> Iterator[tuple[Force,
 
 def _pledge(sentences: list[Sentence], place: int) -> Pledge | None:
     plain = sentences[place].plain
-    pledges = list(chain(english.pledges(plain), chinese.pledges(plain)))
+    previous = sentences[place - 1].plain[-REACH:] if place else ""
+    pledges = list(chain(english.pledges(plain), chinese.pledges(plain, previous)))
     if not pledges:
         return None
     strongest = min((pledge.force for pledge in pledges), key=lambda force: force.value)

@@ -6,6 +6,7 @@ from agent_todo_daemon.core.promises.sentences import Setting
 from agent_todo_daemon.core.promises.spelling import pattern
 
 _REPORTED = pattern(
+    r"你不是说",
     r"(?<![我来虽再照按话])(?<!你)(?:说|表示|写道|写着|(?<!一)回复|留言|提到|称|原话是?|答应|"
     r"承诺)(?:过|了|的是)?[:,]? ?$",
     r"(?<![我来虽])(?:说|写道|写着|原话|回复|留言|反馈|评论)[^,]{0,4}:",
@@ -23,13 +24,16 @@ _CONDITION = pattern(
     r"需要时|(?<![^,你])有(?:需要|问题)|遇到.{1,12}时)(?!.*(?:但|不过|不管|无论))",
     r"(?:^|[,等待])你(?!说|提|要的|的|好|放心|先忙|不用|别)[^,]{0,20}(?:[后再就]|[完好]了?|"
     r"一声|确认|同意|点头),? ?$",
+    r"(?:^|,)(?:等|待)?你(?:一|定|选|挑|确认|批|同意)[^,]{0,10}$",
     r"(?:^|,)[你请](?:先|来)?(?:选|挑|定|决定|提供|给|发|确认|告知)[^,]{0,12}, ?$",
     r"(?:^|,)(?:当|用户|你)[^,]{1,20}时候?, ?$",
     r"(?:^|,)你(?:一句话|一声令下|开口|发话|说了算|同意|愿意)[^,]{0,3},? ?$",
-    r"(?:告诉我|发给?我|跟我说|叫我|找我|贴出来|发过来|贴过来|(?<!提前)说一声|你的确认|"
+    r"(?:告诉我|发给?我|跟我说|叫我|找我|贴出来|[发贴传]过?来|回复▒+|(?<!提前)说一声|你的确认|"
     r"你的回复)[^,]{0,8},? ?$",
+    r"(?:^|,)(?:这种情况下?|那样|没有[^,]{1,6})$",
 )
 _ON_THE_READERS_WISH = pattern(r",(?:如果|要是|只要)你[^,]{0,8}$|,前提是|的话[.!]?$")
+_HAS_ALWAYS_BEEN = pattern("是(?:一直以来|一贯|向来)")
 _HABIT = pattern(
     r"每[次天周日晚月当逢隔](?!的)|(?:^|[,我会])(?:以后|今后|往后|下次)|从现在起|从今|"
     r"一般(?!性)|通常|平时|总是|一向|一律|"
@@ -40,7 +44,7 @@ _IN_THIS_REPLY = pattern(
 )
 _QUESTION = pattern(
     r"^[^,]*[,:]你.*\?",
-    r"^[^,]*(?:\?|[吗呢么][.!]?$|还是)",
+    r"^[^,]*(?:\?|[吗呢么][.!]?$|吗,|还是(?![会得要]))",
     r"(?:好吗|行吗|可以吗|如何|怎么样|好不好|行不行)\??$",
 )
 
@@ -52,6 +56,7 @@ def is_undone(around: Setting) -> bool:
         or _CONDITION.search(around.before)
         or _ON_THE_READERS_WISH.search(around.after)
         or _HABIT.search(f"{around.before}我{around.tail}")
+        or _HAS_ALWAYS_BEEN.search(around.after)
         or _IN_THIS_REPLY.search(around.tail)
         or _QUESTION.search(around.after)
     )

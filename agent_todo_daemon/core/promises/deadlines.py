@@ -28,7 +28,7 @@ _PART_OF_SOMETHING_ELSE_BEFORE = pattern(
     r"\b(?:reported|filed|opened|raised|mentioned|discussed|scheduled|planned|due|found|seen) $",
     r"\b(?:for|about|from|at|in|of) (?:the|our|your) (?:\w+ )?"
     r"(?:meeting|call|demo|incident|outage|launch|talk|review|session|failure|crash) $",
-    r"(?:从|自|[改推迟延挪调][到至成为]|定在|关于|不是|上个?)$",
+    r"(?:从|自|[改推迟延挪调约设][到至成为]|定在|关于|不是|上个?)$",
 )
 _PART_OF_SOMETHING_ELSE_AFTER = pattern(
     r"'s|-\w| ?[那这]?[的次场份个条批版]| ?(?:之?后|以来|起)",

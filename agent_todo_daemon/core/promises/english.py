@@ -9,11 +9,17 @@ from agent_todo_daemon.core.promises.english_scope import is_undone
 from agent_todo_daemon.core.promises.pledge import Force, Pledge
 from agent_todo_daemon.core.promises.sentences import Setting, openings, setting
 from agent_todo_daemon.core.promises.spelling import pattern
+from agent_todo_daemon.core.promises.time_phrases import ENGLISH_TIME
 
 _I_AM = r"(?:i'?m|i am)(?: (?:also|now|still|just|currently|already|actively))?"
 _THIS = r"(?:it|this|that|these|them)(?: one)?"
 _CLAUSE_START = r"(?:^|(?<=[,:—-] )|(?<=[,:—(]))"
 _ENDS_HERE = r"(?= ?(?:$|[^\w ?'-]|-|now\b|and\b|today\b|then\b))"
+
+_PIECE_OF_WORK = (
+    r"(?:pr|fix|patch|draft|update|report|summary|review|answer|results?|numbers|figures|notes|"
+    r"transcript|version|write-?up|invoice)"
+)
 
 _FILLERS = pattern(rf"(?:,[a-z ]{{1,20}},)?(?: {words.FILLER}\b){{0,4}} ")
 _WORK_VERB = pattern(rf"{words.WORK_VERB}\b")
@@ -41,6 +47,16 @@ _DOING_WORK = pattern(
     r"(?:fix|send|push|deploy|draft|writ|review|runn|re-?runn|shipp|merg|publish|start|prepar|"
     r"updat|patch|check|open|add|roll|revert|rebas|test|kick|pull|sett|migrat|refactor|finish)ing\b"
 )
+# "I'm renewing the domain tomorrow" is a plan whatever the verb, if it acts on something.
+_ARRANGED = pattern(
+    r"(?!(?:hop|assum|guess|see|expect|think|wait|leav|keep|us|hav|gett|attach|includ|skipp|miss|"
+    r"count|treat|read|show|suggest|recommend|propos|tak|spend|attend|visit|hold|say|"
+    r"putt|call(?=ing it))ing)"
+    r"[a-z-]+ing (?:the|your|it|them|those|these|my|an?)\b(?:(?!\b(?:is|are|was|will)\b).)*?"
+    r"(?<!\bfor)(?<!\bfrom)(?<!\bto)(?<!\bof) "
+    rf"(?!today|this morning)(?:{ENGLISH_TIME})(?!'s)"
+)
+_ONLY_SAYS_WHEN = pattern(rf"(?: from me)?(?: (?:{ENGLISH_TIME}|{words.LATER}))?")
 _HAS_OWN_VERB = pattern(r"\b(?:is|was|are|would|will|could|shows?|showed|means|\w+ed|i)\b")
 _LET_HAS_A_SUBJECT = pattern(r"(?:n't|\b(?:not|you|to|it|they|that|this|which|will|would)) $")
 _WRITER_IS_SUBJECT = pattern(
@@ -70,7 +86,8 @@ def _future(around: Setting) -> Force | None:
 
 _AND_THEN_WORK = pattern(
     rf" (?:(?:wait|leave|keep|hold|skip|use|let|stop|go with|think|follow|sleep|see|consider|"
-    rf"ignore|note|stay|stick|pause)\b.*?\b(?:and|then)|use .*? to) "
+    rf"accept|sit|ignore|note|stay|stick|pause)\b.*?\b(?:and|then)|use .*? to|"
+    r"(?:need|have) to(?! (?:ask|check with|get|have|give|do|make|take|look at your)\b)) "
     rf"(?P<verb>{words.WORK_VERB} .*)"
 )
 
@@ -98,7 +115,8 @@ def _shared_subject(around: Setting) -> Force | None:
 
 
 def _let_me(around: Setting) -> Force | None:
-    if not _future_of_work(around) or _LET_HAS_A_SUBJECT.search(around.head):
+    is_work = _future_of_work(around) or _second_verb(around)
+    if not is_work or _LET_HAS_A_SUBJECT.search(around.head):
         return None
     return Force.FIRM if _LATER.search(around.after) else Force.IMMEDIATE
 
@@ -107,7 +125,7 @@ def _in_progress(around: Setting) -> Force | None:
     doing = around.tail.lstrip()
     if _UNDER_WAY.match(doing):
         return Force.FIRM if _LATER.search(around.after) else Force.IMMEDIATE
-    if _DOING_WORK.match(doing) and _LATER.search(doing):
+    if _ARRANGED.match(doing) or (_DOING_WORK.match(doing) and _LATER.search(doing)):
         return Force.FIRM
     return Force.IMMEDIATE if _DOING_WORK.match(doing) and _NOW.search(doing) else None
 
@@ -122,6 +140,11 @@ def _if_dated(around: Setting) -> Force | None:
     return Force.FIRM if _LATER.search(around.after) else None
 
 
+def _on_its_way(around: Setting) -> Force | None:
+    """As in "Patch to follow", but not "Notes to follow are in the wiki" or "from the vendor"."""
+    return Force.FIRM if _ONLY_SAYS_WHEN.fullmatch(around.tail) else None
+
+
 _Judge = Callable[[Setting], Force | None]
 _OPENINGS: dict[str, _Judge] = {
     r"i(?:'ll|(?: also| then| too| still)? (?:will|shall))": _future,
@@ -133,14 +156,24 @@ _OPENINGS: dict[str, _Judge] = {
     r"let me|lemme": _let_me,
     rf"(?:{_I_AM} |{_CLAUSE_START})on (?:it|this|the case){_ENDS_HERE}": lambda _: Force.BARE,
     rf"leave (?:{_THIS}|the [\w -]{{1,30}}) (?:with|to) me": lambda _: Force.BARE,
-    r"count on me (?:for|to)|assigning (?:this|it) to myself": lambda _: Force.FIRM,
+    r"count on me (?:for|to)|assigning (?:this|it) to myself|(?:count me in|put me down) for": (
+        lambda _: Force.FIRM
+    ),
+    rf"{_CLAUSE_START}(?:(?!no )[a-z]+ ){{0,2}}{_PIECE_OF_WORK} "
+    r"(?:to follow|incoming|coming(?: up| your way)?|"
+    r"from me(?= (?:at|by|in|on|within) ))": _on_its_way,
+    rf"{_CLAUSE_START}back (?:with (?:an? |the )?{_PIECE_OF_WORK}|to you)": _on_its_way,
+    rf"{_CLAUSE_START}give me (?:\w+ ){{1,3}}(?:minutes?|hours?|days?) to": _future_of_work,
     rf"consider it done|i(?:'ve)? got (?:this|this one){_ENDS_HERE}": lambda _: Force.BARE,
     _I_AM: _in_progress,
     rf"{_CLAUSE_START}(?=[a-z-]+ing\b)": _in_progress_with_no_subject,
-    rf"i can (?:take|handle|own|cover|pick|do) (?:{_THIS}|the)|i owe you": _if_dated,
-    rf"{_CLAUSE_START}(?:you can |you should )?expect (?:{_THIS}|my|(?:an?|the) (?:\w+ )?"
-    r"(?:pr|fix|patch|draft|update|report|summary|review|answer|results?))": _if_dated,
-    r"you(?:'ll| will) (?:(?:have|get)(?! to| an error)|hear(?= back| from me))": _if_dated,
+    rf"i can (?:take|handle|own|cover|pick|do|have) (?:{_THIS}|the)": _if_dated,
+    r"i (?:still )?owe you": _if_dated,
+    rf"{_CLAUSE_START}should have (?:{_THIS}|(?:an?|the) {_PIECE_OF_WORK})": _if_dated,
+    rf"{_CLAUSE_START}(?:so )?(?:you can |you should )?expect "
+    rf"(?:{_THIS}|my|(?:(?:an?|the) (?:\w+ )?|new ){_PIECE_OF_WORK})": _if_dated,
+    r"you(?:'ll| will) (?:(?:have|get)(?! to| an error)|hear(?= back| from me)|"
+    r"see(?= (?:\w+ ){1,3}from me))": _if_dated,
     r"(?:is|are|that's|one's) (?:mine|on me|on my (?:list|plate))": _if_dated,
     r"(?:(?:to[ -]?dos?|action(?: items?)?|next steps?|follow-ups?|reminder) (?:for|on|from|to) "
     r"(?:me|myself|my (?:side|end))|(?:todo|action(?: item)?) ?\((?:me|mine|self)\)|note to self|"
