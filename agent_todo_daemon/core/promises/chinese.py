@@ -68,7 +68,7 @@ _ASKS_FOR_TIME = pattern(r"给我.{1,4}(?:分钟|小时|天|时间),$")
 _MORE_TO_COME = pattern(rf",[^,你]{{0,8}}?(?:{words.WHEN}|[完好](?:[再就后发给]|了[发给告叫通]))")
 # A story leaves 了 to its last clause: 我把超时调大，问题就消失了.
 _OUTCOME_FOLLOWS = pattern(
-    r",(?:发现|结果[^再]|果然|原来|[一总]共|[共计] ?\d|合计|[^,]*就[^,]*了[.!]?$)"
+    r",(?:现已|发现|结果[^再]|果然|原来|[一总]共|[共计] ?\d|合计|[^,]*就[^,]*了[.!]?$)"
 )
 _PAST = pattern(
     r"昨|前天|上周|上个?月|上次|刚才|刚刚|当时|以前|此前|本来|原本|原计划|去年|那天",
@@ -139,7 +139,8 @@ def _after_a_modal(predicate: Predicate, *, is_dated: bool) -> Force | None:
 
 
 def _after_a_time(predicate: Predicate, around: Setting) -> Force | None:
-    if _MAY_BE_PAST.match(predicate.lead) and _LOOKS_BACK.search(predicate.act):
+    looks_back = _LOOKS_BACK.search(predicate.act) or _OUTCOME_FOLLOWS.search(around.after)
+    if looks_back and _MAY_BE_PAST.match(predicate.lead):
         return None
     # 我明天生日 has the shape of 我明天缴费, so an unlisted verb needs one more sign.
     is_act = predicate.is_plainly_an_act or _signs_of_a_plan(predicate, around)
