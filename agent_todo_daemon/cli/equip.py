@@ -32,7 +32,8 @@ def setup_heartbeat(call: Call) -> Reply:
 
 
 def install_skill(call: Call) -> Reply:
-    rows, exit_status = _for_each(call, readable_fleet(call), _install)
+    fleet = readable_fleet(call)
+    rows, exit_status = _for_each(call, fleet, lambda agent: _install(fleet, agent))
     lines = []
     for row in rows:
         lines.append(one_line("- {path}: {action}".format_map(row)))
@@ -87,7 +88,7 @@ def _set_up(call: Call, fleet: Fleet, agent: Agent) -> Row:
     }
 
 
-def _install(agent: Agent) -> list[Row]:
+def _install(fleet: Fleet, agent: Agent) -> list[Row]:
     _require_workspace(agent)
     return [
         {
@@ -96,7 +97,7 @@ def _install(agent: Agent) -> list[Row]:
             "action": "installed" if installed.is_changed else "up to date",
             "backup": installed.backup,
         }
-        for installed in skills.install(agent)
+        for installed in skills.install(agent, fleet)
     ]
 
 

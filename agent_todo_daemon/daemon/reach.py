@@ -141,7 +141,9 @@ class Survey:
 
     def _period(self, agent: Agent) -> str:
         default_id = self._fleet.directory.default_id
-        return habits.heartbeat_period(self._config, agent.member.id, default_id)
+        return habits.heartbeat_period(
+            self._config, agent.member.id, default_id, self._fleet.generation
+        )
 
     def _last_failure(self, agent: Agent) -> str:
         return Memory(self._fleet.directory.origin.settings, agent.workspace).wakes.failure

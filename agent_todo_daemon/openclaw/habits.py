@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from agent_todo_daemon.openclaw import NEW, plain_id
 from agent_todo_daemon.openclaw.config import Config, dig
 from agent_todo_daemon.openclaw.roster import roster_entries
 
@@ -11,11 +12,16 @@ _USUAL_PERIOD = "30m"
 _SAYS_NOTHING = re.compile(r"(#+(\s.*)?|[-*+]\s*(\[[\sXx]?\])?)?")
 
 
-def heartbeat_period(config: Config, agent_id: str, default_id: str) -> str:
+def heartbeat_period(config: Config, agent_id: str, default_id: str, generation: str) -> str:
     """Return how often the agent has a heartbeat, or "" if it has none."""
     entries = roster_entries(config)
     with_own = [id_ for id_, entry in entries.items() if entry.get("heartbeat") is not None]
-    if agent_id not in (with_own or [default_id]):
+    for_all = dig(config.document, "agents", "defaults", "heartbeat")
+    others = [default_id]
+    if generation == NEW and for_all is not None:
+        named = plain_id(config.text(dig(for_all, "agentId")))
+        others = [named] if named else list(entries)
+    if agent_id not in (with_own or others):
         return ""
     period = _setting(config, agent_id, "heartbeat", "every") or _USUAL_PERIOD
     return period if re.search("[1-9]", period) else ""

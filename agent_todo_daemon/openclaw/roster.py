@@ -77,6 +77,16 @@ def shared_workspace(config: Config, location: Location) -> str:
     return typed and location.expand(typed)
 
 
+def hook_workspace(config: Config, location: Location, generation: str) -> str:
+    """Return where the gateway loads hooks from if that may not be the default agent's workspace.
+
+    A newer OpenClaw with several agents has no default one once it has saved its own config.
+    """
+    if generation != NEW or len(roster_entries(config)) == 1:
+        return ""
+    return shared_workspace(config, location) or _stock_workspace(config, location, generation)
+
+
 def _default(config: Config, *keys: str) -> Any:
     return dig(config.document, "agents", "defaults", *keys)
 

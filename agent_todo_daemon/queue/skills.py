@@ -7,18 +7,22 @@ import os
 import shlex
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from importlib.resources import files as package_files
 from importlib.resources.abc import Traversable
 
 from agent_todo_daemon.errors import AgentTodoError, Refused
+from agent_todo_daemon.openclaw.config import Config
 from agent_todo_daemon.openclaw.launcher import LAUNCHER_VARIABLE, SKILLS_FOLDER
-from agent_todo_daemon.paths import MIB, default_settings, own_program
+from agent_todo_daemon.openclaw.roster import hook_workspace
+from agent_todo_daemon.paths import MIB, default_settings, make_folder, own_program, real
 from agent_todo_daemon.queue.agent import Agent
+from agent_todo_daemon.queue.fleet import Fleet
 from agent_todo_daemon.workspace.files import DATA_FOLDER, Files
 
 SKILL = f"{SKILLS_FOLDER}/agent-todo"
 FORUM_SKILL = f"{SKILLS_FOLDER}/agent-forum"
-# Only in a workspace is a hook off until it is enabled. OpenClaw loads the default agent's.
+# Only in a workspace is a hook off until it is enabled. `hooks enable` sees the default agent's.
 HOOK = "hooks/agent-todo-capture"
 
 _BACKUPS = f"{DATA_FOLDER}/backups"
@@ -31,12 +35,23 @@ class Installed:
     backup: str = ""
 
 
-def install(agent: Agent) -> list[Installed]:
+def install(agent: Agent, fleet: Fleet) -> list[Installed]:
     folders = {SKILL: "skill", FORUM_SKILL: "forum-skill"}
-    if agent.member.openclaw and agent.member.id == agent.directory.default_id:
+    has_hook = agent.member.openclaw and agent.member.id == agent.directory.default_id
+    if has_hook:
         folders[HOOK] = "capture-hook"
     with agent.store.locked():
-        return [_install(agent, place, _rendered(agent, name)) for place, name in folders.items()]
+        installed = [
+            _install(agent.files, place, _rendered(agent, name), _BACKUPS)
+            for place, name in folders.items()
+        ]
+    other = hook_workspace(fleet.config or Config(), fleet.location, fleet.generation)
+    if has_hook and os.path.isabs(other) and real(other) != agent.workspace:
+        make_folder(other)
+        # That folder may be no agent's, and must not come to look like a queue's.
+        backups = f"{DATA_FOLDER}-backups"
+        installed.append(_install(Files(other), HOOK, _rendered(agent, folders[HOOK]), backups))
+    return installed
 
 
 def check_copy(root: str) -> list[AgentTodoError]:
@@ -56,14 +71,13 @@ def check_copy(root: str) -> list[AgentTodoError]:
     ]
 
 
-def _install(agent: Agent, place: str, contents: dict[str, bytes]) -> Installed:
-    files = agent.files
+def _install(files: Files, place: str, contents: dict[str, bytes], backups: str) -> Installed:
     is_link = os.path.islink(files.path(place))  # OpenClaw skips a linked skill.
     with suppress(AgentTodoError):
         if not is_link and all(files.holds(f"{place}/{n}", data) for n, data in contents.items()):
             return Installed(files.path(place), is_changed=False)
     # Made whole beside the queue first, so that a full disk leaves the old copy working.
-    backup = f"{_BACKUPS}/{os.path.basename(place)}-{agent.now():%Y%m%dT%H%M%S.%f}"
+    backup = f"{backups}/{os.path.basename(place)}-{datetime.now():%Y%m%dT%H%M%S.%f}"
     for name, data in contents.items():
         files.replace(f"{backup}.new/{name}", data, is_program=name.endswith(".sh"))
     if replaces := os.path.lexists(files.path(place)):

@@ -96,7 +96,7 @@ def test_an_old_copy_is_warned_of_and_kept_outside_the_skills(home):
     assert "takes no lock" in todo("doctor").out
     backup = home.path / todo("install-skill", "--json").json[0]["backup"]
     assert (backup / "my notes.txt").read_text() == "mine"
-    assert [path.name for path in (ws.path / "skills").iterdir()] == ["agent-todo"]
+    assert sorted(os.listdir(ws.path / "skills")) == ["agent-forum", "agent-todo"]
     assert "takes no lock" not in todo("doctor").out
     before = ws.snapshot()
     assert todo("install-skill").lines[0].endswith("up to date")
@@ -125,3 +125,13 @@ def test_on_a_new_openclaw_the_block_goes_into_the_scratch(home, pair):
     assert not main.heartbeat.exists()
     script(ops, "setup-heartbeat", "--write")
     assert ops.heartbeat.exists()
+
+
+def test_the_hook_also_goes_where_a_new_gateway_with_several_agents_looks(home):
+    home.openclaw("{agents: {entries: {main: {workspace: '~/main'}, ops: {workspace: '~/ops'}}}}")
+    main = home.workspace("main")
+    main("install-skill")
+    stock = home.path / ".openclaw" / "workspace"
+    for place in (main.path, stock):
+        assert (place / "hooks" / "agent-todo-capture" / "handler.js").is_file()
+    assert not (stock / ".agent-todo").exists()

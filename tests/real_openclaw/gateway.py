@@ -62,6 +62,7 @@ class Gateway:
             "discovery": {"mdns": {"mode": "off"}},
             "browser": {"enabled": False},
             "plugins": {"enabled": False},
+            "logging": {"file": str(self._home / "openclaw.log")},
             "models": {"mode": "replace", "providers": {"test": provider}},
             "agents": {"defaults": {"model": {"primary": "test/m"}, **agent_defaults}},
         }

@@ -50,7 +50,7 @@ def test_an_agent_is_woken_once_and_does_its_tasks(home, gateway, main, ops):
     gateway.model.may_answer.set()
     wait_until_done(ops, first, second)
     wait_until_the_turn_ends(gateway)
-    assert (len(gateway.model.wakes), daemon.log.count("woken")) == (1, 1)
+    assert (len(gateway.model.wakes), daemon.log.count("woken for")) == (1, 1)
     assert [task["attempts"] for task in ops.stored] == [1, 1]
     assert not main.tasks_file.exists()
 
@@ -78,7 +78,7 @@ def test_a_wake_waits_behind_a_turn_is_lost_in_a_restart_and_is_repeated(home, g
     gateway.run("gateway", "call", "agent", "--params", json.dumps(chat))
     wait_for(lambda: gateway.model.requests, PATIENCE)
     task = ops.add()
-    wait_for(lambda: "woken" in daemon.log, PATIENCE)
+    wait_for(lambda: "woken for" in daemon.log, PATIENCE)
     daemon.stop()
     gateway.kill()
     gateway.model.may_answer.set()
@@ -112,14 +112,15 @@ def test_idle_heartbeats_call_no_model_because_of_us(home, gateway, main):
     jobs = gateway.json("cron", "list", "--all")["jobs"]
     (job,) = [job["id"] for job in jobs if job.get("declarationKey") == "heartbeat:main"]
     assert BEGIN in gateway.run("cron", "scratch", job)
-    assert "has no heartbeat" in todo("setup-heartbeat", "--agent", "ops", "--write", status=1).err
+    assert "heartbeat:ops" in [job.get("declarationKey") for job in jobs]
 
 
 def test_the_skill_and_the_hook_are_listed_and_the_hook_is_off_until_enabled(gateway, main, ops):
     todo("install-skill", "--all")
     owner = ["--agent", "ops"] if gateway.version == NEW else []
     skills = gateway.json("skills", "list", *owner)["skills"]
-    assert [skill["eligible"] for skill in skills if skill["name"] == "agent-todo"] == [True]
+    eligible = {skill["name"] for skill in skills if skill["eligible"]}
+    assert eligible >= {"agent-todo", "agent-forum"}
 
     def hook():
         hooks = gateway.json("hooks", "list")["hooks"]
@@ -129,7 +130,8 @@ def test_the_skill_and_the_hook_are_listed_and_the_hook_is_off_until_enabled(gat
     gateway.run("hooks", "enable", "agent-todo-capture")
     assert hook()["disabled"] is False
     gateway.start()
-    wait_for(lambda: "loaded 1 internal hook" in gateway.log, PATIENCE)
+    loaded = "loaded 1 internal hook" if gateway.version == NEW else "hook: agent-todo-capture"
+    wait_for(lambda: loaded in gateway.log, PATIENCE)
 
     # A real message:sent needs a chat service, so the handler is given the documented event.
     context = {
