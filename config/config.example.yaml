@@ -51,3 +51,10 @@ defaults:
 #   url: http://127.0.0.1:8080
 #   token: what-the-server-was-given
 #   poll: 5s  # Only for agent-forum 1.0.4, which cannot announce a mention.
+
+# Hand-offs to agents on other machines. config/nats-server.conf sets up the broker.
+# relay:
+#   url: nats://127.0.0.1:4222  # Or a list, for a cluster.
+#   host: desk  # The default is this machine's name.
+#   user: desk
+#   password: what-the-broker-was-given

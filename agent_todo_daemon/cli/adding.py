@@ -10,6 +10,7 @@ from agent_todo_daemon.core.task import all_fields
 from agent_todo_daemon.errors import WrongUsage
 from agent_todo_daemon.language import one_line
 from agent_todo_daemon.queue import commands
+from agent_todo_daemon.queue.dispatch import dispatch_by_name
 from agent_todo_daemon.workspace.store import TASKS
 
 TYPE_CHECKING = False
@@ -36,14 +37,15 @@ def edit(call: Call) -> Reply:
 
 
 def dispatch(call: Call) -> Reply:
-    receiver = call.agent.peer(call.args.to_agent)
-    follow_up = not call.args.no_follow_up
-    task = commands.dispatch(call.agent, receiver, call.args.title, follow_up, **_details(call))
+    args = call.args
+    task, workspace = dispatch_by_name(
+        call.agent, args.to_agent, args.title, not args.no_follow_up, **_details(call)
+    )
     return announce(
         "✅ task dispatched",
         task,
         to_agent=task.owner_agent_id,
-        workspace=receiver.workspace,
+        workspace=workspace,
         title=task.title,
         **newer_details(task),
     )

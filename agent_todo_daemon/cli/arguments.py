@@ -86,7 +86,7 @@ COMMANDS = {
         "adding.dispatch",
         "queue a task for another agent",
         _TITLE,
-        _text("--to-agent", "ID", "who is to do it", required=True),
+        _text("--to-agent", "ID", "who is to do it; agent@host on another machine", required=True),
         _switch("--no-follow-up", "add no task here when it ends or is blocked"),
         *_DETAILS,
         _KEY,

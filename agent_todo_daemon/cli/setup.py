@@ -9,13 +9,14 @@ from agent_todo_daemon.daemon.courier import notifier_for
 from agent_todo_daemon.language import Phrase, one_line
 from agent_todo_daemon.queue.directory import Member, unresolved_error
 from agent_todo_daemon.queue.fleet import Fleet, load_fleet
+from agent_todo_daemon.queue.hosts import known_hosts
 
 
 def agents(call: Call) -> Reply:
     fleet = readable_fleet(call)
     for agent_id, path in fleet.directory.unresolved.items():
         call.warn(unresolved_error(agent_id, path))
-    rows = []
+    rows: list[dict[str, object]] = []
     lines = []
     for member in everyone(call, fleet):
         agent_id, label = member.known_as()
@@ -29,6 +30,13 @@ def agents(call: Call) -> Reply:
             }
         )
         lines.append("- " + "\t".join(map(one_line, (agent_id, label, member.workspace))))
+    for host in known_hosts(fleet.directory):
+        for agent_id, label in host.agents.items():
+            address = f"{agent_id}@{host.name}"
+            seen = {"host": host.name, "last_seen": host.last_seen}
+            rows.append({"agent_id": address, "label": label, "workspace": None, **seen})
+            where = call.say(Phrase("last seen {time}", time=host.last_seen))
+            lines.append("- " + "\t".join(map(one_line, (address, label, where))))
     return Reply(rows, *lines)
 
 

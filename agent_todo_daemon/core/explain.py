@@ -60,6 +60,10 @@ def _delegated(queue: Queue, record: Task, now: datetime) -> tuple[Phrase, Phras
             agent=agent,
             reason=record.result or Phrase("no reason given"),
         )
+        if record.relayed:
+            return state, Phrase(
+                "unblock it on that machine, or cancel it here and dispatch it with what it lacked"
+            )
         return state, Phrase(
             "`agent-todo --agent {agent} unblock {id}` frees it", agent=agent, id=record.short_id
         )

@@ -35,6 +35,21 @@ _OFFERED_FIELDS = (
     "promise",
 )
 _MIRRORED_FIELDS = ("title", "next_action", "success_criteria", "priority", "tags", "attempts")
+_REPORTED_FIELDS = (
+    *_MIRRORED_FIELDS,
+    "id",
+    "status",
+    "revision",
+    "history",
+    "result",
+    "blocked_reason",
+    "deadline",
+)
+
+
+def is_host_name(text: str) -> bool:
+    """A machine's name is part of a NATS subject, where a dot or a star would mean more."""
+    return 0 < len(text) < 64 and not text.strip("abcdefghijklmnopqrstuvwxyz0123456789_-")
 
 
 def hand_off(queue: Queue, record: Task, theirs: Queue, now: datetime) -> Task:
@@ -73,7 +88,12 @@ def offer_of(queue: Queue, record: Task) -> Task:
     return offer
 
 
-def take_offer(queue: Queue, offer: Task, sender: str, now: datetime) -> None:
+def report_of(task: Task) -> Task:
+    """Return the part of the receiver's task that `take_report` reads."""
+    return Task(copied(task, _REPORTED_FIELDS))
+
+
+def take_offer(queue: Queue, offer: Task, sender: str, now: datetime) -> Task:
     """At the receiver. A withdrawal is kept even if it comes first, to turn the offer away."""
     task = queue.lookup(offer.id)
     if task is None:
@@ -83,6 +103,7 @@ def take_offer(queue: Queue, offer: Task, sender: str, now: datetime) -> None:
         task.delivered = hand_off_state(task)
     if offer.status == CANCELLED and task.delegated_by == sender and not task.is_finished:
         lifecycle.cancel(queue, task, offer.result, now)
+    return task
 
 
 def take_report(queue: Queue, theirs: Task, receiver: str, policy: Policy, now: datetime) -> None:
@@ -165,8 +186,8 @@ def _follow_up(
     elif status == BLOCKED:
         title = Phrase("{agent} is blocked: {title}", **values)
         action = Phrase(
-            "Read the reason below. Supply what is missing and unblock task {id} with "
-            "--agent {agent}, or cancel it, or tell your owner.",
+            "Read the reason below. `why {id}` says how to free that task. Supply what is "
+            "missing and do so, or cancel it, or tell your owner.",
             **values,
         )
     else:

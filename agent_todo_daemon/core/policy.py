@@ -26,6 +26,7 @@ class Policy:
     retry_after: int = 5 * 60
     has_alerts: bool = False
     has_forum: bool = False
+    relay_host: str = ""  # This machine's name, if the relay is on.
     forum_name: str = ""  # The agent's id.
 
     def __init__(self, **chosen: object) -> None:

@@ -20,7 +20,15 @@ from agent_todo_daemon.errors import Refused
 
 MOST_COUNTED = 20_000
 _LAST_TIME = 2e11  # In the ninth millennium, short of where `datetime` ends.
-_CARRIED = (*DESCRIPTION, "repeat", "repeat_steps", "series_id", "delegated_to", "follow_up")
+_CARRIED = (
+    *DESCRIPTION,
+    "repeat",
+    "repeat_steps",
+    "series_id",
+    "delegated_to",
+    "follow_up",
+    "relayed",
+)
 
 
 def schedule(task: Task, after: datetime, policy: Policy) -> None:

@@ -84,6 +84,8 @@ class Task:
     follow_up: bool = True
     delivered: str = ""  # The last state of a hand-off that the other side is known to have.
 
+    relayed: bool = False  # The other side is on another machine, and is named agent@host.
+    relayed_in: str = ""  # The broker's stream that took it. If that is lost, it is sent again.
     alerts_owed: Sequence[str] = ()
     alerted_deadline: str = ""
     post_owed: bool = False  # Its result has yet to be posted to the forum.

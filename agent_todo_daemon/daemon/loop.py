@@ -50,6 +50,7 @@ class Daemon:
         """Make one scheduled pass, wait for its wakes and alerts, and return the exit status."""
         posts = self._staff.posts
         self._sidelines.follow(lambda sideline: sideline.catch_up())
+        self._take_messages(0)
         self._look_once_at(posts)
         # A hand-off may have reached a workspace after its turn.
         self._look_once_at(workspace for workspace, post in posts.items() if post.has_changed())

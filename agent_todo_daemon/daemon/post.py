@@ -31,7 +31,6 @@ _LAST_RETRY = 2.0
 # A file caught in the middle of a save, or a lock held by a command, is not worth a word.
 _GRACE_FOR_FAULT = 0.5
 _GRACE_FOR_LOCK = 10.0
-_PATIENCE_OF_ERRAND = 2.0
 
 
 class Post:
@@ -58,11 +57,11 @@ class Post:
         self._swept = self.watched + [self.agent.files.path(name) for name in (HEARTBEAT, CACHE)]
         self._seen: object = None
 
-    def agent_for_errand(self) -> Agent:
+    def agent_for_errand(self, patience: float = 2.0) -> Agent:
         """Open the queue anew for another thread, which can afford to wait for the lock."""
         agent = self.agent
         # The next pass meets whatever this would warn of, and reports it.
-        return Agent(agent.directory, agent.member, lambda _: None, _PATIENCE_OF_ERRAND)
+        return Agent(agent.directory, agent.member, lambda _: None, patience)
 
     def has_changed(self) -> bool:
         return self._seen != self._fingerprints()

@@ -12,8 +12,9 @@ from agent_todo_daemon.daemon.post import Post
 from agent_todo_daemon.daemon.sideline import Sideline
 from agent_todo_daemon.daemon.staff import Staff
 from agent_todo_daemon.errors import AgentTodoError
+from agent_todo_daemon.extras import needing_extra
 from agent_todo_daemon.queue.reconcile import Outcome
-from agent_todo_daemon.settings.sections import ForumSettings
+from agent_todo_daemon.settings.sections import ForumSettings, RelaySettings
 
 
 def _bridge(settings: ForumSettings, errands: Errands) -> Sideline:
@@ -22,7 +23,14 @@ def _bridge(settings: ForumSettings, errands: Errands) -> Sideline:
     return Bridge(settings, errands)
 
 
-_MAKERS: dict[str, Callable[[Any, Errands], Sideline]] = {"forum": _bridge}
+def _relay(settings: RelaySettings, errands: Errands) -> Sideline:
+    with needing_extra("relay"):
+        from agent_todo_daemon.daemon.relay import Relay
+
+    return Relay(settings, errands)
+
+
+_MAKERS: dict[str, Callable[[Any, Errands], Sideline]] = {"forum": _bridge, "relay": _relay}
 
 
 class Sidelines:

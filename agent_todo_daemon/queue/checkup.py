@@ -11,6 +11,7 @@ from agent_todo_daemon.core.handoff import owed_deliveries
 from agent_todo_daemon.core.selection import dead_end, waits_for_itself
 from agent_todo_daemon.core.task import PENDING, STATUSES, epoch_seconds
 from agent_todo_daemon.errors import AgentTodoError, DamagedQueue, Refused, StorageError
+from agent_todo_daemon.language import Phrase
 from agent_todo_daemon.queue.agent import Agent
 from agent_todo_daemon.queue.directory import LOCAL, Member, shared_id_error, unresolved_error
 from agent_todo_daemon.queue.fleet import Fleet
@@ -102,7 +103,10 @@ def _check_queue(agent: Agent) -> Iterator[AgentTodoError]:
     for task in owed_deliveries(queue, agent.now()):
         yield Refused(
             "A hand-off of task {id} has not reached {agent}.",
-            "Check that this agent is known, and that its queue can be written.",
+            "{remedy}",
+            remedy=Phrase("Check that the daemon runs with `relay` set, and see its log.")
+            if task.relayed
+            else Phrase("Check that this agent is known, and that its queue can be written."),
             id=task.short_id,
             agent=task.delegated_to or task.delegated_by,
         )

@@ -26,13 +26,13 @@ if TYPE_CHECKING:
 
 
 def init(agent: Agent) -> None:
-    with _adding(agent, agent.now()):
+    with adding(agent, agent.now()):
         agent.store.create()
 
 
 def add(agent: Agent, title: str, **details: Any) -> Task:
     task, now = drafted(agent, agent, title, details), agent.now()
-    with _adding(agent, now) as queue:
+    with adding(agent, now) as queue:
         return enqueue(queue, task, now)
 
 
@@ -48,14 +48,14 @@ def dispatch(
     theirs = receiver.store.read()
     receiver.create_workspace()
     now = sender.now()
-    with _adding(sender, now) as queue:
+    with adding(sender, now) as queue:
         record = hand_off(queue, record, theirs, now)
     return sender.store.read().lookup(record.id) or record
 
 
 def plan(agent: Agent, title: str, steps: list[str], **details: Any) -> tuple[Task, list[Task]]:
     parent, now = drafted(agent, agent, title, details), agent.now()
-    with _adding(agent, now) as queue:
+    with adding(agent, now) as queue:
         parent = enqueue_plan(queue, parent, steps, now)
     return parent, queue.steps_of(parent)
 
@@ -179,7 +179,7 @@ def _can_go_on(agent: Agent, queue: Queue, now: datetime) -> bool:
 
 
 @contextmanager
-def _adding(agent: Agent, now: datetime) -> Iterator[Queue]:
+def adding(agent: Agent, now: datetime) -> Iterator[Queue]:
     agent.create_workspace()
     with exchange.editing(agent, now) as queue:
         yield queue

@@ -71,6 +71,10 @@ def deliver(agent: Agent, queue: Queue, now: datetime, turns: int = _MOST_TURNS)
             deliver(peer, theirs, peer.now(), turns - 1)
 
 
+def owes_delivery_here(queue: Queue, now: datetime) -> bool:
+    return bool(_by_peer(handoff.owed_deliveries(queue, now)))
+
+
 def mark_delivered(queue: Queue, task_id: str, state: str) -> None:
     if (task := queue.lookup(task_id)) and task.delivered != state == hand_off_state(task):
         task.delivered = state
@@ -91,7 +95,8 @@ def _send(agent: Agent, queue: Queue, tasks: list[Task], peer: Agent) -> Queue:
 def _by_peer(tasks: Iterable[Task]) -> dict[str, list[Task]]:
     groups: dict[str, list[Task]] = {}
     for task in tasks:
-        groups.setdefault(task.delegated_to or task.delegated_by, []).append(task)
+        if not task.relayed:  # Those are the daemon's to carry.
+            groups.setdefault(task.delegated_to or task.delegated_by, []).append(task)
     return groups
 
 

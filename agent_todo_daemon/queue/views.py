@@ -5,7 +5,6 @@ from __future__ import annotations
 from contextlib import suppress
 
 from agent_todo_daemon.core import lifecycle, upkeep
-from agent_todo_daemon.core.handoff import owed_deliveries
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.errors import StorageError
@@ -19,7 +18,7 @@ def current(agent: Agent) -> Queue:
     """Return the queue. It is written only to complete a hand-off that was cut short."""
     now = agent.now()
     queue = agent.store.read()
-    if exchange.collect(agent, queue, now) or owed_deliveries(queue, now):
+    if exchange.collect(agent, queue, now) or exchange.owes_delivery_here(queue, now):
         with suppress(StorageError):
             with exchange.editing(agent, now):
                 pass

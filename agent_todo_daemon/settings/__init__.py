@@ -35,6 +35,7 @@ SCHEMA: Schema = {
     "agents": AnyKey({**_POLICY, "workspace": values.text, "forum_name": values.text}),
     "alerts": values.alert_urls,
     "forum": sections.FORUM,
+    "relay": sections.RELAY,
 }
 
 
@@ -50,6 +51,7 @@ class Settings:
     workspaces: dict[str, str] = field(default_factory=dict)
     alerts: tuple[str, ...] = field(default=(), repr=False)
     forum: sections.ForumSettings | None = None
+    relay: sections.RelaySettings | None = None
 
     def policy_for(self, name: str | None) -> Policy:
         return Policy(**(self.defaults | self.agents.get(name or "", {})))
@@ -90,6 +92,13 @@ def load_settings(path: str, must_exist: bool = False, may_be_empty: bool = True
     forum = _section(document, "forum", "url", path)
     if forum:
         for_all["has_forum"] = True
+    relay = None
+    if chosen := _section(document, "relay", "url", path):
+        chosen |= {
+            key: beside_settings(chosen[key]) for key in chosen.keys() & sections.RELAY_FILES
+        }
+        relay = sections.RelaySettings(**chosen)
+        for_all["relay_host"] = relay.host
     return Settings(
         openclaw_config=beside_settings(openclaw["config"]) if "config" in openclaw else "",
         openclaw_command=program(openclaw.get("command", Settings.openclaw_command)),
@@ -103,6 +112,7 @@ def load_settings(path: str, must_exist: bool = False, may_be_empty: bool = True
         agents=agents,
         alerts=document.get("alerts", ()),
         forum=sections.ForumSettings(**forum) if forum else None,
+        relay=relay,
     )
 
 

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+import os
+import re
 from dataclasses import dataclass, field
 
 from agent_todo_daemon.settings import values
 from agent_todo_daemon.settings.schema import Schema
 
 FORUM: Schema = {"url": values.url("http", "https"), "token": values.text, "poll": values.duration}
+RELAY_FILES = ("credentials", "nkey", "tls_ca", "tls_cert", "tls_key")
+RELAY: Schema = {
+    "url": values.broker_urls,
+    "host": values.host_name,
+    **dict.fromkeys(("user", "password", "token", *RELAY_FILES), values.text),
+}
 
 
 @dataclass(frozen=True)
@@ -17,3 +25,23 @@ class ForumSettings:
     url: str = field(repr=False)
     token: str = field(default="", repr=False)
     poll: int = 5
+
+
+def _machine_name() -> str:
+    return re.sub("[^a-z0-9_-]", "-", os.uname().nodename.partition(".")[0].lower()[:63]) or "host"
+
+
+@dataclass(frozen=True, repr=False)
+class RelaySettings:
+    """Apart from `host`, these are passed to NATS's client."""
+
+    url: tuple[str, ...]
+    host: str = field(default_factory=_machine_name)
+    user: str = ""
+    password: str = ""
+    token: str = ""
+    credentials: str = ""
+    nkey: str = ""
+    tls_ca: str = ""
+    tls_cert: str = ""
+    tls_key: str = ""

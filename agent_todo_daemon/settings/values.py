@@ -12,6 +12,7 @@ from contextlib import suppress
 
 from agent_todo_daemon.core import cron
 from agent_todo_daemon.core.details import count_in, seconds_in
+from agent_todo_daemon.core.handoff import is_host_name
 from agent_todo_daemon.core.policy import ALL_DAY
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import language_named
@@ -105,6 +106,19 @@ def url(*schemes: str) -> Callable[[Typed], str]:
         return f"{scheme.lower()}://{rest}"
 
     return checked
+
+
+def broker_urls(typed: Typed) -> tuple[str, ...]:
+    several: list[Typed] = [*typed] if typed and isinstance(typed, list) else [typed]
+    return tuple(map(url("nats", "tls"), several))
+
+
+def host_name(typed: Typed) -> str:
+    if not is_host_name(name := text(typed).lower()):
+        raise Refused(
+            "'{value}' cannot name a machine.", "Use letters, digits, - and _.", value=typed
+        )
+    return name
 
 
 def language(typed: Typed) -> str:

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.forum import Forum, ForumProcess, agent_forum
 from tests.support.home import SCRIPTS, run
-from tests.support.postgres import require_program
+from tests.support.programs import require_program
 
 CURL = shutil.which("curl")
 WRITERS, POSTS = 20, 4

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.support.postgres import require_program
+from tests.support.programs import require_program
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
 DESKTOP = {"width": 1200, "height": 800}

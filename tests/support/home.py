@@ -124,7 +124,7 @@ class Workspace:
 
     @property
     def stored(self):
-        return json.loads(self.tasks_file.read_bytes())["tasks"]
+        return json.loads(self.tasks_file.read_bytes())["tasks"] if self.tasks_file.exists() else []
 
     @property
     def inbox(self):

@@ -7,7 +7,6 @@ import pwd
 import secrets
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager, suppress
@@ -16,22 +15,12 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from tests.support.home import wait_for
+from tests.support.home import free_port, wait_for
+from tests.support.programs import require_program
 
 # Debian keeps the server's programs off the PATH.
 _FOLDERS = [*sorted(glob.glob("/usr/lib/postgresql/*/bin"), reverse=True), *os.get_exec_path()]
 POSTGRES = shutil.which("postgres", path=os.pathsep.join(_FOLDERS))
-
-
-def require_program(path, name):
-    if path is None:
-        is_required = os.environ.get("REQUIRE_TEST_PROGRAMS") == "1"
-        (pytest.fail if is_required else pytest.skip)(f"{name} is not installed")
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 class Postgres:
