@@ -3,10 +3,13 @@ PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11 p
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 
-.PHONY: run test test-openclaw lint bench clean
+.PHONY: run demo test test-openclaw lint bench clean
 
 run: .venv/installed
 	@exec $(BIN)/agent-todo-daemon $(ARGS)
+
+demo: .venv/installed-web
+	@exec $(BIN)/python -m demo $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n 4 $(ARGS)
@@ -40,6 +43,10 @@ $(BIN)/pip:
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
+.venv/installed-web: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --editable '.[web]'
+	@touch $@ .venv/installed
+
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --editable '.[all,dev]'
-	@touch $@ .venv/installed
+	@touch $@ .venv/installed .venv/installed-web

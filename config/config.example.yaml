@@ -52,6 +52,10 @@ defaults:
 #   token: what-the-server-was-given
 #   poll: 5s  # Only for agent-forum 1.0.4, which cannot announce a mention.
 
+# The board, /metrics and /healthz. Any address beyond loopback needs a token.
+# web:
+#   listen: 127.0.0.1:8737
+
 # Hand-offs to agents on other machines. config/nats-server.conf sets up the broker.
 # relay:
 #   url: nats://127.0.0.1:4222  # Or a list, for a cluster.

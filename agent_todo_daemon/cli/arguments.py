@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
-
-from agent_todo_daemon import __version__
 from agent_todo_daemon.core.task import DELEGATED, PRIORITIES, STATUSES
 
 TYPE_CHECKING = False
@@ -65,7 +62,7 @@ _DETAILS = (
 _KEY = _detail("--key", "KEY", "add nothing if a task with this key exists; print that one")
 _NEW_TITLE = _detail("--title", "TITLE", "a new title")
 DETAIL_NAMES = [flag[2:].replace("-", "_") for flag, _ in (*_DETAILS, _KEY)]
-_EVERYWHERE = (
+EVERYWHERE = (
     _text("--workspace", "DIR", "use the queue in this folder"),
     _text("--agent", "ID", "use this agent's queue"),
     _text("--config", "FILE", "use this settings file"),
@@ -113,9 +110,7 @@ COMMANDS = {
         "print the brief of the current or next task",
         _switch("--claim", "also mark it running"),
     ),
-    "done": Command(
-        "work.done", "finish a task (alias: complete)", _ID, _text("--note", "TEXT", "the result")
-    ),
+    "done": Command("work.done", "finish a task", _ID, _text("--note", "TEXT", "the result")),
     "progress": Command(
         "work.progress",
         "report on a task, which renews its lease",
@@ -161,9 +156,20 @@ COMMANDS = {
         _switch("--repeating", "only the open occurrence of each series"),
         _switch("--archived", "list the old finished tasks instead"),
     ),
-    "show": Command("look.show", "print every field of a task (alias: view)", _ID),
+    "show": Command("look.show", "print every field of a task", _ID),
     "why": Command("look.why", "say what a task waits for, and what would free it", _ID),
     "report": Command("look.report", "print a task's report, ready to post", _ID),
+    "status": Command(
+        "status.status",
+        "show what each agent is doing, and what needs a person",
+        _switch("--watch", "keep it up to date"),
+    ),
+    "mcp": Command("mcp.serve", "serve the queue to an MCP client, over standard input and output"),
+    "completion": Command(
+        "help.completion",
+        "print the script that completes commands in a shell",
+        _choice("shell", ("bash", "zsh", "fish"), "the shell"),
+    ),
     "init": Command("adding.init", "create the queue"),
     "agents": Command(
         "setup.agents", "list the agents and their workspaces", _choice("action", ("list",), "")
@@ -197,70 +203,4 @@ COMMANDS = {
         _switch("--wake", "prove with a harmless task that the agent wakes; costs one turn"),
     ),
 }
-_ALIASES = {"complete": "done", "view": "show"}
-
-# A script may abbreviate these, and a flag added since must not make that ambiguous.
-_FLAGS_OF_1_2_1 = (
-    "--all --claim --deadline --depends-on --dry-run --next-action --note --owner-agent "
-    "--parent-id --reason --source --status --steps --success-criteria --tags --task-type "
-    "--to-agent --write"
-)
-
-
-def parse(argv: list[str]) -> tuple[Command, argparse.Namespace]:
-    """Build the parser of the one command that is named: building them all is slow."""
-    position = _command_position(argv)
-    name = _ALIASES.get(argv[position], argv[position]) if position < len(argv) else ""
-    if name not in COMMANDS:
-        _overview().parse_args(argv[position : position + 1])
-        raise SystemExit(2)
-    command = COMMANDS[name]
-    parser = _parser(f"agent-todo {name}", command.summary, (*command.arguments, *_EVERYWHERE))
-    rest = _spell_out(argv[position + 1 :], command)
-    return command, parser.parse_args(argv[:position] + rest)
-
-
-def _command_position(argv: list[str]) -> int:
-    """Step over the flags that may come before the command."""
-    position = 0
-    while position < len(argv):
-        flag, equals, _ = argv[position].partition("=")
-        matches = [options for name, options in _EVERYWHERE if name.startswith(flag)]
-        if len(matches) != 1:
-            break
-        position += 1 if equals or "action" in matches[0] else 2
-    return position
-
-
-def _spell_out(argv: list[str], command: Command) -> list[str]:
-    old_flags = [name for name, _ in command.arguments if name in _FLAGS_OF_1_2_1.split()]
-    spelled = list(argv)
-    for position, word in enumerate(argv):
-        if word == "--":
-            break
-        flag, equals, value = word.partition("=")
-        matches = [name for name in old_flags if name.startswith(flag)]
-        if len(flag) > 2 and len(matches) == 1:
-            spelled[position] = matches[0] + equals + value
-    return spelled
-
-
-def _parser(name: str, summary: str, arguments: tuple[Argument, ...]) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        name,
-        description=summary,
-        # With no width given, argparse imports `shutil` to measure the terminal.
-        formatter_class=lambda prog: argparse.HelpFormatter(prog, max_help_position=28, width=88),
-    )
-    for flag, options in arguments:
-        parser.add_argument(flag, **options)
-    return parser
-
-
-def _overview() -> argparse.ArgumentParser:
-    parser = _parser("agent-todo", "A durable task queue for AI agents.", _EVERYWHERE)
-    parser.add_argument("--version", action="version", version=f"agent-todo {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, command in COMMANDS.items():
-        commands.add_parser(name, help=command.summary)
-    return parser
+ALIASES = {"complete": "done", "view": "show"}

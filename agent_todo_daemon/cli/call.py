@@ -25,6 +25,9 @@ class Reply:
         self.exit_status = exit_status
 
 
+NOTHING_MORE = Reply(None)  # From a handler that did its own printing.
+
+
 class Call:
     def __init__(self, args: Namespace) -> None:
         self.args = args

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from agent_todo_daemon.cli.call import Call, Reply
 from agent_todo_daemon.cli.setup import everyone
-from agent_todo_daemon.daemon.courier import notifier_for
 from agent_todo_daemon.daemon.instance import running_daemon
 from agent_todo_daemon.daemon.proof import prove_wake, roster_differences
 from agent_todo_daemon.daemon.reach import Reach, Survey
+from agent_todo_daemon.daemon.readiness import checks_of
 from agent_todo_daemon.errors import AgentTodoError, Refused
 from agent_todo_daemon.language import Phrase, one_line
 from agent_todo_daemon.openclaw.launcher import launching_skill
@@ -59,9 +59,9 @@ def doctor(call: Call) -> Reply:
         findings += check_workspace(agent)
         if cost := survey.idle_cost(agent):
             findings.append(Finding(cost, is_fault=False))
-    for number, url in enumerate(fleet.settings.alerts, start=1):
+    for check in checks_of(fleet.settings):
         with faults_into(findings):
-            notifier_for(number, url)
+            check()
     facts |= {"settings": directory.origin.settings, "daemon": _daemon_state(process, findings)}
     reaches = _reaches(call, fleet, survey, list(agents.values()))
     if call.args.wake and current:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import importlib
 import sys
 
-from agent_todo_daemon.cli.arguments import parse
-from agent_todo_daemon.cli.call import Call, Reply, use_utf8
+from agent_todo_daemon.cli.call import NOTHING_MORE, Call, Reply, use_utf8
 from agent_todo_daemon.cli.output import INTERRUPTED, as_json, print_reply
+from agent_todo_daemon.cli.parsing import parse
 from agent_todo_daemon.errors import AgentTodoError
 
 
@@ -23,5 +23,6 @@ def main(argv: list[str] | None = None) -> int:
         return error.exit_status
     except KeyboardInterrupt:
         return INTERRUPTED
-    print_reply(as_json(reply.value) if args.json else reply.text.removesuffix("\n"))
+    if reply is not NOTHING_MORE:
+        print_reply(as_json(reply.value) if args.json else reply.text.removesuffix("\n"))
     return reply.exit_status

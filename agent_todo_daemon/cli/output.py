@@ -17,9 +17,11 @@ def as_json(value: object) -> str:
     return text.translate({code: f"\\u{code:04x}" for code in CONTROL_CODES})
 
 
-def print_reply(text: str) -> None:
-    """Any change is on disk by now, so a reader that has left is no failure."""
+def print_reply(text: str) -> bool:
+    """Tell whether anyone reads it. A reader that has left is no failure: changes are on disk."""
     try:
         print(text, flush=True)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return False
+    return True

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from agent_todo_daemon.cli.call import Call, Reply
-from agent_todo_daemon.daemon.courier import notifier_for
+from agent_todo_daemon.daemon.readiness import checks_of
 from agent_todo_daemon.language import Phrase, one_line
 from agent_todo_daemon.queue.directory import Member, unresolved_error
 from agent_todo_daemon.queue.fleet import Fleet, load_fleet
@@ -43,8 +43,8 @@ def agents(call: Call) -> Reply:
 def check_config(call: Call) -> Reply:
     fleet = readable_fleet(call)
     directory = fleet.directory
-    for number, url in enumerate(fleet.settings.alerts, start=1):
-        notifier_for(number, url)
+    for check in checks_of(fleet.settings):
+        check()
     warnings = fleet.unknown_names()
     warnings += [unresolved_error(*pair) for pair in directory.unresolved.items()]
     for warning in warnings:

@@ -9,7 +9,7 @@ from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.report import topic_to_post_in
 from agent_todo_daemon.core.selection import dependencies_of
-from agent_todo_daemon.core.task import Task
+from agent_todo_daemon.core.task import RUNNING, Task
 from agent_todo_daemon.language import Phrase, one_line
 
 EXECUTE_NOW = "EXECUTE_NOW"
@@ -121,9 +121,10 @@ def _background(task: Task) -> list[str | Phrase]:
 def _earlier_notes(task: Task) -> list[str | Phrase]:
     events = [entry.get("event") for entry in task.history]
     last_claim = max((n for n, event in enumerate(events) if event == "claimed"), default=0)
+    earlier = task.history[:last_claim] if task.status == RUNNING else task.history
     notes = [
         one_line(f"- {entry.get('at')} {entry['event']}: {entry['note']}")
-        for entry in task.history[:last_claim]
+        for entry in earlier
         if entry.get("event") in _NOTED_EVENTS and entry.get("note")
     ]
     lines: list[str | Phrase] = []

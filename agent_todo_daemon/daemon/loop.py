@@ -41,7 +41,6 @@ class Daemon:
             signal.signal(number, lambda *_: self._stop())
         self._errands = Errands(self._messages.put, partial(self._look_in, 0))
         self._staff = Staff(origin, self._errands)
-        self._sidelines = Sidelines(self._staff, self._errands)
         self._due: dict[str, float] = {}
         self._next_sweep = self._next_ping = 0.0
         self._clock_offset = time.time() - time.monotonic()
@@ -49,7 +48,8 @@ class Daemon:
     def run_once(self) -> int:
         """Make one scheduled pass, wait for its wakes and alerts, and return the exit status."""
         posts = self._staff.posts
-        self._sidelines.follow(lambda sideline: sideline.catch_up())
+        self._sidelines = Sidelines(self._staff, self._errands, is_once=True)
+        self._sidelines.follow()
         self._take_messages(0)
         self._look_once_at(posts)
         # A hand-off may have reached a workspace after its turn.
@@ -62,6 +62,7 @@ class Daemon:
         return 1 if self._staff.has_faults() or self._sidelines.has_faults() else 0
 
     def run(self) -> int:
+        self._sidelines = Sidelines(self._staff, self._errands, is_once=False)
         self._watcher = Watcher(partial(self._post, self._file_changed))
         self._ticker = Ticker(partial(self._post, self._tick))
         # Not before now: a reload needs those two.
@@ -144,7 +145,7 @@ class Daemon:
         if not self._staff.fleet.directory.is_current():
             self._look_in(_SETTLE_AFTER_SAVE, _CONFIG)
         if not self._sidelines.are_all_started:
-            self._follow_sidelines()
+            self._sidelines.follow()
         for workspace, post in self._staff.posts.items():
             if post.has_changed():
                 self._look_in(0, workspace)
@@ -192,8 +193,5 @@ class Daemon:
         posts = self._staff.posts
         self._watcher.follow(_CONFIG, self._staff.config_paths())
         self._ticker.follow(post.agent.policy for post in posts.values())
-        self._follow_sidelines()
+        self._sidelines.follow()
         self._due |= dict.fromkeys(posts, 0.0)
-
-    def _follow_sidelines(self) -> None:
-        self._sidelines.follow(lambda sideline: sideline.listen())

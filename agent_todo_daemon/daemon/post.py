@@ -39,7 +39,7 @@ class Post:
     def __init__(self, fleet: Fleet, member: Member, errands: Errands) -> None:
         self.complaints = Complaints(member.id)
         self.due = math.inf
-        memory = Memory(fleet.directory.origin.settings, member.workspace)
+        self.memory = memory = Memory(fleet.directory.origin.settings, member.workspace)
         self.bell = Bell(errands, memory)
         self._courier = Courier(errands, memory)
         self._problems: list[AgentTodoError] = []
@@ -66,6 +66,11 @@ class Post:
     def has_changed(self) -> bool:
         return self._seen != self._fingerprints()
 
+    def queue_changed_at(self) -> float:
+        """Return when the queue was last written before the latest look."""
+        stamp = self._found[0] if isinstance(self._found, list) else None
+        return stamp[2] / 1e9 if stamp else 0.0
+
     def tick(self) -> bool:
         """Allow a claim, and tell whether that is worth a look."""
         self._is_tick_owed |= self._has_ready_work or self.has_changed()
@@ -81,7 +86,7 @@ class Post:
         """Make a pass. There is no outcome if the workspace is missing or cannot be used."""
         outcome = None
         # Taken first, so that a change made during the pass is seen by the next sweep.
-        self._seen = self._fingerprints()
+        self._seen = self._found = self._fingerprints()
         self.due = math.inf
         self._problems.clear()
         try:

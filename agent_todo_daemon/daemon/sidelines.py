@@ -14,13 +14,20 @@ from agent_todo_daemon.daemon.staff import Staff
 from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.extras import needing_extra
 from agent_todo_daemon.queue.reconcile import Outcome
-from agent_todo_daemon.settings.sections import ForumSettings, RelaySettings
+from agent_todo_daemon.settings.sections import ForumSettings, RelaySettings, WebSettings
 
 
 def _bridge(settings: ForumSettings, errands: Errands) -> Sideline:
     from agent_todo_daemon.daemon.bridge import Bridge
 
     return Bridge(settings, errands)
+
+
+def _board(settings: WebSettings, errands: Errands) -> Sideline:
+    with needing_extra("web"):
+        from agent_todo_daemon.daemon.board import Board
+
+    return Board(settings, errands)
 
 
 def _relay(settings: RelaySettings, errands: Errands) -> Sideline:
@@ -30,24 +37,30 @@ def _relay(settings: RelaySettings, errands: Errands) -> Sideline:
     return Relay(settings, errands)
 
 
-_MAKERS: dict[str, Callable[[Any, Errands], Sideline]] = {"forum": _bridge, "relay": _relay}
+_MAKERS: dict[str, Callable[[Any, Errands], Sideline]] = {
+    "forum": _bridge,
+    "web": _board,
+    "relay": _relay,
+}
 
 
 class Sidelines:
     """One that cannot start is reported and tried again, and the queues are served meanwhile."""
 
-    def __init__(self, staff: Staff, errands: Errands) -> None:
+    def __init__(self, staff: Staff, errands: Errands, is_once: bool) -> None:
+        self._is_once = is_once
         self._staff = staff
         self._errands = errands
         self._running: dict[str, Sideline] = {}
         self._settings: dict[str, object] = {}
         self._complaints = Complaints()
 
-    def follow(self, begin: Callable[[Sideline], None]) -> None:
-        """Bring them in step with the staff, and call `begin` with each that is new."""
+    def follow(self) -> None:
+        """Bring them in step with the staff and its settings."""
         fleet, problems = self._staff.fleet, []
         for name, make in _MAKERS.items():
-            settings = getattr(fleet.settings, name)
+            is_wanted = not (self._is_once and name == "web")
+            settings = getattr(fleet.settings, name) if is_wanted else None
             if name in self._running and settings != self._settings[name]:
                 self._running.pop(name).stop()
             if name in self._running:
@@ -60,7 +73,7 @@ class Sidelines:
                     continue
                 self._settings[name] = settings
                 sideline.follow(fleet, self._staff.posts)
-                begin(sideline)
+                (sideline.catch_up if self._is_once else sideline.listen)()
         self._complaints.update(problems)
 
     @property

@@ -35,6 +35,7 @@ SCHEMA: Schema = {
     "agents": AnyKey({**_POLICY, "workspace": values.text, "forum_name": values.text}),
     "alerts": values.alert_urls,
     "forum": sections.FORUM,
+    "web": sections.WEB,
     "relay": sections.RELAY,
 }
 
@@ -51,6 +52,7 @@ class Settings:
     workspaces: dict[str, str] = field(default_factory=dict)
     alerts: tuple[str, ...] = field(default=(), repr=False)
     forum: sections.ForumSettings | None = None
+    web: sections.WebSettings | None = None
     relay: sections.RelaySettings | None = None
 
     def policy_for(self, name: str | None) -> Policy:
@@ -92,6 +94,7 @@ def load_settings(path: str, must_exist: bool = False, may_be_empty: bool = True
     forum = _section(document, "forum", "url", path)
     if forum:
         for_all["has_forum"] = True
+    web = _section(document, "web", "listen", path)
     relay = None
     if chosen := _section(document, "relay", "url", path):
         chosen |= {
@@ -112,6 +115,7 @@ def load_settings(path: str, must_exist: bool = False, may_be_empty: bool = True
         agents=agents,
         alerts=document.get("alerts", ()),
         forum=sections.ForumSettings(**forum) if forum else None,
+        web=sections.WebSettings(**web) if web else None,
         relay=relay,
     )
 

@@ -10,6 +10,7 @@ from agent_todo_daemon.settings import values
 from agent_todo_daemon.settings.schema import Schema
 
 FORUM: Schema = {"url": values.url("http", "https"), "token": values.text, "poll": values.duration}
+WEB: Schema = {"listen": values.text, "token": values.text, "allow_hosts": values.texts}
 RELAY_FILES = ("credentials", "nkey", "tls_ca", "tls_cert", "tls_key")
 RELAY: Schema = {
     "url": values.broker_urls,
@@ -25,6 +26,13 @@ class ForumSettings:
     url: str = field(repr=False)
     token: str = field(default="", repr=False)
     poll: int = 5
+
+
+@dataclass(frozen=True)
+class WebSettings:
+    listen: str
+    token: str = field(default="", repr=False)
+    allow_hosts: tuple[str, ...] = ()
 
 
 def _machine_name() -> str:

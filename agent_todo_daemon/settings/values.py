@@ -32,6 +32,10 @@ def text(typed: Typed) -> str:
     return typed.strip()
 
 
+def texts(typed: Typed) -> tuple[str, ...]:
+    return tuple(map(text, [typed] if isinstance(typed, str) else typed))
+
+
 def boolean(typed: Typed) -> bool:
     word = text(typed).lower()
     if word not in _YES + _NO:
@@ -82,7 +86,7 @@ def wake(typed: Typed) -> str | list[str]:
 
 
 def alert_urls(typed: Typed) -> tuple[str, ...]:
-    urls = [text(url) for url in ([typed] if isinstance(typed, str) else typed)]
+    urls = texts(typed)
     for number, url in enumerate(urls, start=1):
         if not re.match(r"[A-Za-z0-9+]+://", url):
             raise Refused(
@@ -109,8 +113,7 @@ def url(*schemes: str) -> Callable[[Typed], str]:
 
 
 def broker_urls(typed: Typed) -> tuple[str, ...]:
-    several: list[Typed] = [*typed] if typed and isinstance(typed, list) else [typed]
-    return tuple(map(url("nats", "tls"), several))
+    return tuple(map(url("nats", "tls"), texts(typed or "")))
 
 
 def host_name(typed: Typed) -> str:

@@ -1,4 +1,4 @@
-"""Where a server listens, and who may use it. This module needs only the standard library."""
+"""Where a server listens, and who may use it. This module needs no extra."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.paths import MIB
+from agent_todo_daemon.settings.sections import WebSettings
 
 _AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::([0-9]{1,5}))?")
 _LARGEST_PORT = 65535
@@ -75,6 +76,11 @@ class Access:
             return bool(host)
         named = (split_authority(name)[0] for name in self.hosts)
         return is_loopback(host) or host in (self.listen.host, *named)
+
+
+def board_access(settings: WebSettings) -> Access:
+    listen = Address.parse(settings.listen)
+    return Access(listen, settings.token, settings.allow_hosts, token_name="web.token")
 
 
 def split_authority(text: str) -> tuple[str, int | None]:

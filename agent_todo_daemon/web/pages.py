@@ -32,22 +32,25 @@ def render_page(
     **values: object,
 ) -> HTMLResponse:
     """The template gets `words`, and each value that is a Phrase, in the browser's language."""
-    language = _language_of(request)
+    language = language_of(request)
     text = _templates.get_template(template).render(
         {k: v.render(language) if isinstance(v, Phrase) else v for k, v in values.items()},
         language=language,
         words={name: phrase.render(language) for name, phrase in words.items()},
     )
-    return HTMLResponse(text, status, {"Vary": "Accept-Language"})
+    return HTMLResponse(text.encode(errors="replace"), status, {"Vary": "Accept-Language"})
 
 
-def _language_of(request: Request) -> str:
+def language_of(request: Request) -> str:
     wishes = request.headers.get("accept-language", "").split(",")
     return next(filter(None, (language_named(wish.partition(";")[0]) for wish in wishes)), "en")
 
 
 def _time(text: str) -> Markup:
-    local = datetime.fromisoformat(text).astimezone()
+    try:
+        local = datetime.fromisoformat(text).astimezone()
+    except (TypeError, ValueError, OverflowError):  # 1.2.1 kept any text as a deadline.
+        return Markup.escape(text)
     return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(
         local.isoformat(timespec="seconds"), f"{local:%Y-%m-%d %H:%M}"
     )
@@ -55,7 +58,7 @@ def _time(text: str) -> Markup:
 
 def _avatar(name: str) -> Markup:
     return Markup('<span class="avatar colour-{}" aria-hidden="true">{}</span>').format(
-        zlib.crc32(name.encode()) % _AVATAR_COLOURS, name[:1].upper()
+        zlib.crc32(name.encode(errors="replace")) % _AVATAR_COLOURS, name[:1].upper()
     )
 
 

@@ -33,7 +33,7 @@ async def connect(
         token=settings.token or None,
         user_credentials=settings.credentials or None,
         nkeys_seed=settings.nkey or None,
-        tls=_tls(settings),
+        tls=tls_context(settings),
     )
 
 
@@ -54,7 +54,7 @@ def explain(error: BaseException, settings: RelaySettings) -> AgentTodoError:
     )
 
 
-def _tls(settings: RelaySettings) -> ssl.SSLContext | None:
+def tls_context(settings: RelaySettings) -> ssl.SSLContext | None:
     if not (settings.tls_ca or settings.tls_cert):
         return None
     try:

@@ -1,0 +1,15 @@
+"""`agent-todo mcp`: the queue as tools, over standard input and output."""
+
+from __future__ import annotations
+
+from agent_todo_daemon.cli.call import NOTHING_MORE, Call, Reply
+from agent_todo_daemon.extras import needing_extra
+
+
+def serve(call: Call) -> Reply:
+    with needing_extra("mcp"):
+        from agent_todo_daemon.cli.mcp.server import queue_server
+
+    # Found now, so that a wrong flag is an error at once, and not at the first call of a tool.
+    queue_server(call.agent.workspace, call.args.config).run("stdio")
+    return NOTHING_MORE

@@ -1,0 +1,167 @@
+"""The tools. Their docstrings and the descriptions of their arguments are what a model reads."""
+
+import logging
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from agent_todo_daemon.core.explain import explain
+from agent_todo_daemon.core.selection import running_task
+from agent_todo_daemon.core.task import Task, all_fields
+from agent_todo_daemon.queue import commands, views
+from agent_todo_daemon.queue.agent import Agent
+from agent_todo_daemon.queue.dispatch import dispatch_by_name
+from agent_todo_daemon.queue.locate import Locator
+
+log = logging.getLogger(__name__)
+
+Json = dict[str, Any]
+Id = Annotated[str, Field(description="A task's id, or at least its first four characters")]
+Title = Annotated[str, Field(description="What is to be done, for a reader with no context")]
+Action = Annotated[str, Field(description="Instructions and context, if the title is not enough")]
+Criteria = Annotated[str, Field(description="How to tell that it is done")]
+Deadline = Annotated[str, Field(description="Such as 'tomorrow 9am', '2h' or '2027-01-20'")]
+Priority = Literal["low", "normal", "high", "urgent"]
+Needs = Annotated[Sequence[str], Field(description="Ids of tasks whose results this one needs")]
+Key = Annotated[str, Field(description="A call with a key that was used before adds nothing")]
+
+_ALWAYS_GIVEN = ("id", "title", "priority")
+_GIVEN_IF_SET = (
+    "deadline",
+    "not_before",
+    "repeat",
+    "depends_on",
+    "parent_id",
+    "delegated_to",
+    "result",
+)
+_MOST_LISTED = 100
+
+
+class Tools:
+    def __init__(self, workspace: str, config: str) -> None:
+        self._workspace = workspace
+        self._config = config
+
+    def add_task(
+        self,
+        title: Title,
+        next_action: Action = "",
+        success_criteria: Criteria = "",
+        deadline: Deadline = "",
+        priority: Priority = "normal",
+        depends_on: Needs = (),
+        not_before: Annotated[str, Field(description="The earliest time to begin it")] = "",
+        repeat: Annotated[str, Field(description="A crontab schedule, such as '0 9 * * 1-5'")] = "",
+        source: Annotated[str, Field(description="Where it came from, such as forum:#19")] = "",
+        key: Key = "",
+    ) -> Json:
+        """Queue work for yourself to do later. Use it before you promise anything."""
+        return _short(commands.add(self._agent(), title, **_details(locals())))
+
+    def add_plan(
+        self,
+        title: Title,
+        steps: Annotated[list[str], Field(description="The steps, in order")],
+        deadline: Deadline = "",
+        priority: Priority = "normal",
+        depends_on: Needs = (),
+        key: Key = "",
+    ) -> Json:
+        """Queue work that has steps. Each becomes a task, and the plan comes last, to wrap up."""
+        details = _details(locals(), "steps")
+        texts = [step.strip() for step in steps if step.strip()]
+        plan, added = commands.plan(self._agent(), title, texts, **details)
+        return _short(plan) | {"steps": list(map(_short, added))}
+
+    def dispatch_task(
+        self,
+        to_agent: Annotated[str, Field(description="An agent's id; id@host on another machine")],
+        title: Title,
+        next_action: Action = "",
+        success_criteria: Criteria = "",
+        deadline: Deadline = "",
+        priority: Priority = "normal",
+        depends_on: Needs = (),
+        key: Key = "",
+    ) -> Json:
+        """Hand work to another agent. Do not poll for the result: it arrives in the brief of any
+        task of yours that depends on this one, or else as a follow-up task.
+        """
+        details = _details(locals(), "to_agent")
+        return _short(dispatch_by_name(self._agent(), to_agent, title, **details)[0])
+
+    def start_task(self, task_id: Id = "") -> Json:
+        """Begin the named task, or with no id the current or next one, and get its brief. `task`
+        is null if there is nothing to do. In place of the commands that the brief lists, you can
+        call report_progress and end_task.
+        """
+        agent = self._agent()
+        queue = commands.start(agent, task_id or None)
+        task = running_task(queue)
+        return {"task": task and _short(task), "brief": agent.brief(queue)}
+
+    def report_progress(
+        self, task_id: Id, note: Annotated[str, Field(description="How far you are")]
+    ) -> Json:
+        """Report on long work. Without a word for a whole lease, a task is taken back and tried
+        again. A later attempt sees these notes.
+        """
+        return _short(commands.progress(self._agent(), task_id, note))
+
+    def end_task(
+        self,
+        task_id: Id,
+        note: Annotated[str, Field(description="The result, or else the reason")],
+        outcome: Literal["done", "failed", "blocked", "cancelled"] = "done",
+    ) -> Json:
+        """End your work on a task. `failed` has it tried again later, `blocked` sets it aside for
+        a person, and `cancelled` drops it. If `more_work` is true, call start_task next.
+        """
+        if outcome == "cancelled":
+            return _short(commands.cancel(self._agent(), task_id, note))
+        end = {"done": commands.done, "failed": commands.fail, "blocked": commands.block}[outcome]
+        task, can_go_on = end(self._agent(), task_id, note)
+        return _short(task) | {"more_work": can_go_on}
+
+    def list_tasks(
+        self,
+        search: Annotated[str, Field(description="Words that must all be in the task")] = "",
+        finished: Annotated[bool, Field(description="List finished tasks, not open ones")] = False,
+    ) -> Json:
+        """List your tasks, oldest first: at most the newest 100, of `total`."""
+        tasks = [
+            task
+            for task in views.current(self._agent()).tasks
+            if task.is_finished == finished and views.has_words(task, search)
+        ]
+        return {"tasks": list(map(_short, tasks[-_MOST_LISTED:])), "total": len(tasks)}
+
+    def show_task(self, task_id: Id) -> Json:
+        """Get all of one task, with its history, and in `why` what it is waiting for."""
+        agent = self._agent()
+        queue = views.settled(agent)
+        task = queue.find(task_id)
+        why = explain(queue, task, agent.policy, agent.now()).render(agent.policy.language)
+        return (
+            {name: value for name, value in all_fields(task).items() if value}
+            | _short(task)
+            | {"why": why}
+        )
+
+    def _agent(self) -> Agent:
+        """Open the queue for each call, since the settings may change while the server runs."""
+        return Locator(log.warning, self._workspace, config=self._config).agent()
+
+
+def _details(arguments: Json, *others: str) -> Json:
+    """The arguments of a tool have the names of a task's details."""
+    return {n: v for n, v in arguments.items() if v and n not in ("self", "title", *others)}
+
+
+def _short(task: Task) -> Json:
+    """Every word that a model reads costs money."""
+    fields = all_fields(task)
+    chosen = (*_ALWAYS_GIVEN, *(name for name in _GIVEN_IF_SET if fields[name]))
+    return {name: fields[name] for name in chosen} | {"status": task.shown_status}

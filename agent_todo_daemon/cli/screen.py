@@ -1,0 +1,117 @@
+"""What `status` shows, as rows of text. Users' text in them is safe to print."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+
+from rich.cells import cell_len, set_cell_size
+
+from agent_todo_daemon.core.summary import age_text
+from agent_todo_daemon.core.task import BLOCKED, DELEGATED, PENDING, epoch_seconds
+from agent_todo_daemon.language import Phrase, one_line, shortened
+from agent_todo_daemon.queue.directory import unresolved_error
+from agent_todo_daemon.queue.hosts import Host
+from agent_todo_daemon.queue.overview import ACTIVITIES, AgentState
+
+_WIDEST_TITLE = 48
+HEADINGS = {
+    "agent": Phrase("Agent"),
+    "state": Phrase("State"),
+    "task": Phrase("Task"),
+    "age": Phrase("For"),
+    PENDING: Phrase("Pending"),
+    BLOCKED: Phrase("Blocked"),
+    DELEGATED: Phrase("Delegated"),
+    "next": Phrase("Next run"),
+    "wake": Phrase("Last wake"),
+}
+NEEDS_A_PERSON = Phrase("Needs a person")
+OTHER_MACHINES = Phrase("Other machines")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """`daemon` is its process id, if it runs."""
+
+    daemon: str | None
+    agents: list[AgentState]
+    hosts: list[Host]
+    unresolved: dict[str, str]
+    language: str
+
+    def say(self, phrase: Phrase) -> str:
+        return phrase.render(self.language)
+
+    def headline(self) -> str:
+        if self.daemon:
+            return self.say(Phrase("The daemon is running, with pid {pid}.", pid=self.daemon))
+        return self.say(
+            Phrase("The daemon is not running. `agent-todo service install` starts it.")
+        )
+
+    def row(self, state: AgentState) -> list[str]:
+        now, summary = time.time(), state.summary
+        task = summary.running
+        next_run = state.next_run if self.daemon else None
+        is_soon = next_run and next_run.timestamp() - now < 86400
+        return [
+            one_line(state.agent_id),
+            self.say(ACTIVITIES[state.activity]),
+            f"{task.short_id} {one_line(shortened(task.title))}" if task else "-",
+            age_text(now - summary.running_since) if summary.running_since else "-",
+            *(str(summary.counts[status] or "-") for status in (PENDING, BLOCKED, DELEGATED)),
+            next_run.strftime("%H:%M" if is_soon else "%m-%d %H:%M") if next_run else "-",
+            self._ago(state.last_wake) if state.last_wake else "-",
+        ]
+
+    def concerns(self) -> list[str]:
+        lines = [unresolved_error(*pair).render(self.language) for pair in self.unresolved.items()]
+        for state in self.agents:
+            for concern in state.concerns:
+                task = concern.task
+                about = (
+                    f'{task.short_id} "{shortened(task.title, _WIDEST_TITLE)}": ' if task else ""
+                )
+                lines.append(one_line(f"{state.agent_id}: {about}") + self.say(concern.text))
+        return lines
+
+    def machines(self) -> list[str]:
+        return [
+            self.say(
+                Phrase(
+                    "{host}, seen {ago}: {agents}",
+                    host=host.name,
+                    ago=self._ago(epoch_seconds(host.last_seen)),
+                    agents=", ".join(host.agents),
+                )
+            )
+            for host in self.hosts
+        ]
+
+    def _ago(self, moment: float) -> str:
+        return self.say(Phrase("{age} ago", age=age_text(time.time() - moment)))
+
+
+def plain_text(snapshot: Snapshot) -> str:
+    """Pad the cells directly: Rich's table would take seconds for a thousand rows."""
+    rows = [list(map(snapshot.say, HEADINGS.values())), *map(snapshot.row, snapshot.agents)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    widths[2] = min(widths[2], _WIDEST_TITLE)
+    lines = [snapshot.headline(), ""]
+    lines += ["  ".join(map(_fitted, row, widths)).rstrip() for row in rows]
+    for heading, items in (
+        (NEEDS_A_PERSON, snapshot.concerns()),
+        (OTHER_MACHINES, snapshot.machines()),
+    ):
+        if items:
+            lines += ["", snapshot.say(heading), *(f"- {item}" for item in items)]
+    return "\n".join(lines)
+
+
+def _fitted(text: str, width: int) -> str:
+    return (
+        set_cell_size(text, width)
+        if cell_len(text) <= width
+        else f"{set_cell_size(text, width - 1)}…"
+    )

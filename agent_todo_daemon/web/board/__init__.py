@@ -1,0 +1,1 @@
+"""The board: the fleet as web pages, served by the daemon."""

@@ -1,0 +1,51 @@
+"""The board's buttons. Each is one of the commands."""
+
+from __future__ import annotations
+
+from urllib.parse import parse_qsl
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+
+from agent_todo_daemon.errors import Refused
+from agent_todo_daemon.queue import commands
+from agent_todo_daemon.queue.agent import Agent
+from agent_todo_daemon.web.board import views
+
+_DETAILS = ("next_action", "deadline", "priority", "key")
+
+
+async def submit(request: Request) -> Response:
+    text = (await request.body()).decode(errors="replace")
+    form = {name: value.replace("\r\n", "\n") for name, value in parse_qsl(text)}
+    return await run_in_threadpool(_submit, request, form)
+
+
+def _submit(request: Request, form: dict[str, str]) -> Response:
+    slug, task = request.path_params["agent"], request.path_params.get("task", "")
+    agent = views.site_of(request).agent(slug)
+    try:
+        _act(agent, task, form)
+    except Refused as problem:
+        return (
+            views.task_page(request, problem) if task else views.agent_page(request, form, problem)
+        )
+    return RedirectResponse("/" if form.get("then") == "fleet" else f"/agents/{slug}", 303)
+
+
+def _act(agent: Agent, task: str, form: dict[str, str]) -> None:
+    match form.get("do"), bool(task):
+        case "add", False:
+            details = {name: form[name] for name in _DETAILS if name in form}
+            commands.add(agent, form.get("title", ""), source="board", **details)
+        case "pause", False:
+            commands.pause(agent)
+        case "resume", False:
+            commands.resume(agent)
+        case "unblock", True:
+            commands.unblock(agent, task, form.get("note", ""))
+        case "cancel", True:
+            commands.cancel(agent, task, form.get("note", ""))
+        case _:
+            raise Refused("There is no such button.")
