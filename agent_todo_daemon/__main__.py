@@ -1,5 +1,3 @@
-import sys
+from agent_todo_daemon.cli.main import run
 
-from agent_todo_daemon.cli.main import main
-
-sys.exit(main())
+run()

@@ -1,26 +1,36 @@
 import argparse
 import os
 import platform
+from pathlib import Path
 
-from benchmarks import commands, daemon, forum, openclaw, promises
+from benchmarks import chart, commands, daemon, forum, openclaw, promises, race, relay
 
 BENCHMARKS = {
     "commands": commands.measure,
-    "latency": daemon.latency,
-    "idle": daemon.idle,
-    "promises": promises.measure,
+    "race": race.measure,
+    "fleet": daemon.fleet,
+    "endurance": daemon.endurance,
+    "status": commands.status,
+    "relay": relay.measure,
     "forum": forum.measure,
+    "promises": promises.measure,
 }
 # This needs Node and what `make test-openclaw` installs.
 ON_REQUEST = {"openclaw": openclaw.measure}
+CHARTED = {
+    "commands": "One command, as a whole process",
+    "race": "From starting the command that adds a task to its start, after a quiet minute",
+}
 
 known = BENCHMARKS | ON_REQUEST
 parser = argparse.ArgumentParser("python -m benchmarks")
-parser.add_argument(
-    "names", nargs="*", help=f"any of {', '.join(known)} (default: all but the last)"
-)
-names = parser.parse_args().names or BENCHMARKS
+parser.add_argument("names", nargs="*", help=f"of {', '.join(known)}; by default all but the last")
+parser.add_argument("--chart", type=Path, metavar="FILE", help="draw commands and race as SVG")
+args = parser.parse_args()
 print(f"{platform.system()}, {os.cpu_count()} cores, CPython {platform.python_version()}")
-for name in names:
-    print(f"\n{name}")
-    known[name]()
+results = {}
+for name in args.names or BENCHMARKS:
+    print(f"\n{name}", flush=True)
+    results[name] = known[name]()
+if args.chart:
+    args.chart.write_text(chart.draw({t: results[n] for n, t in CHARTED.items() if n in results}))

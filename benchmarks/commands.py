@@ -1,43 +1,100 @@
-"""Whole-process time of the everyday commands, beside a bare interpreter."""
+"""Whole-process time of the everyday commands, beside a bare interpreter and the peers."""
 
+import shutil
 import statistics
 import sys
 import time
 from collections import defaultdict
+from pathlib import Path
 
-from benchmarks.home import AGENT_TODO, task, throw_away_home, write_queue
+from benchmarks import peers
+from benchmarks.home import AGENT_TODO, Home, task, throw_away_home, write_queue
 
-ROUNDS = 60
-FINISHED = (100, 100_000)
-COMMANDS = {
-    "python -c pass": [sys.executable, "-c", "pass"],
-    "add": [AGENT_TODO, "add", "Write the report"],
-    "run-pending --claim": [AGENT_TODO, "run-pending", "--claim"],
-}
+ROUNDS = 40
+BARE = "python -c pass"
+# The numbers of finished and of open tasks.
+SIZES = [(100, 0), (100_000, 0), (100, 1_000), (100, 10_000)]
+TASKWARRIOR = shutil.which("task")
 
 
-def measure() -> None:
+def measure() -> dict[str, float]:
     seconds = defaultdict(list)
-    with throw_away_home(len(FINISHED)) as home:
-        queues = dict(zip(FINISHED, home.workspaces, strict=True))
-        for count, workspace in queues.items():
-            write_queue(workspace, [task("done") for _ in range(count)])
-            home.run([AGENT_TODO, "init"], workspace)  # Moves the history to the archive.
-        settled = {n: (path / ".agent-todo/tasks.json").read_bytes() for n, path in queues.items()}
+    with throw_away_home(len(SIZES)) as home:
+        places = dict(zip(SIZES, home.workspaces, strict=True))
+        commands = {size: _prepare(home, place, *size) for size, place in places.items()}
+        files = [path for place in places.values() for path in _changing_files(place)]
+        settled = {path: path.read_bytes() for path in files}
         # Taken in turn, so that a busy moment on the machine affects all alike.
         for _ in range(ROUNDS):
-            for count, workspace in queues.items():
-                (workspace / ".agent-todo/tasks.json").write_bytes(settled[count])
-                for name, arguments in COMMANDS.items():
+            for path, data in settled.items():
+                path.write_bytes(data)
+            for size, place in places.items():
+                for name, arguments in commands[size].items():
                     started = time.perf_counter()
-                    home.run(arguments, workspace)
-                    seconds[name, count].append(time.perf_counter() - started)
+                    home.run(arguments, place)
+                    seconds[name, size].append(time.perf_counter() - started)
     median = {key: statistics.median(values) * 1000 for key, values in seconds.items()}
-    few, many = FINISHED
-    for name in COMMANDS:
+    print(f"  {'finished + open':20}" + "".join(f"{f'{f:,} + {o:,}':>20}" for f, o in SIZES))
+    for name in commands[SIZES[0]]:
+        cells = (
+            f"{median[name, s]:.1f} ms {median[name, s] / median[BARE, s]:5.2f}x" for s in SIZES
+        )
+        print(f"  {name:20}" + "".join(f"{cell:>20}" for cell in cells))
+    return {name: median[name, SIZES[0]] for name in commands[SIZES[0]]}
+
+
+def _prepare(home: Home, place: Path, finished: int, still_open: int) -> dict[str, list[str]]:
+    tasks = [task("done") for _ in range(finished)] + [
+        task("pending") for _ in range(still_open + 1)
+    ]
+    write_queue(place, tasks)
+    home.run([AGENT_TODO, "init"], place)  # Moves the history to the archive.
+    commands = {
+        BARE: [sys.executable, "-c", "pass"],
+        "add": [AGENT_TODO, "add", "Write the report"],
+        "run-pending --claim": [AGENT_TODO, "run-pending", "--claim"],
+        "done": [AGENT_TODO, "done", str(tasks[finished]["id"]), "--note", "Written"],
+        "huey: enqueue": peers.huey_enqueue(place, waiting=still_open),
+    }
+    if TASKWARRIOR:
+        (home.path / ".taskrc").touch()
+        program = [TASKWARRIOR, f"rc.data.location={place}/taskwarrior", "rc.confirmation=off"]
+        _fill_taskwarrior(place / "taskwarrior", tasks)
+        commands["Taskwarrior: add"] = [*program, "add", "Write the report"]
+    return commands
+
+
+def _fill_taskwarrior(folder: Path, tasks: list[dict[str, object]]) -> None:
+    """Write version 2's files directly: its `import` takes hours for this many."""
+    folder.mkdir()
+    for name, stored, status in (
+        ("pending", "pending", "pending"),
+        ("completed", "done", "completed"),
+    ):
+        lines = (
+            f'[description:"{each["title"]}" entry:"1799200800" '
+            f'status:"{status}" uuid:"{each["id"]}"]\n'
+            for each in tasks
+            if each["status"] == stored
+        )
+        (folder / f"{name}.data").write_text("".join(lines))
+
+
+def _changing_files(place: Path) -> list[Path]:
+    return [place / ".agent-todo/tasks.json", *place.glob("taskwarrior/pending.data")]
+
+
+def status() -> None:
+    for finished in (10, 100):
+        with throw_away_home(1000) as home:
+            for place in home.workspaces:
+                write_queue(place, [task("done") for _ in range(finished)] + [task("pending")])
+            times = []
+            for _ in range(6):
+                started = time.perf_counter()
+                home.run([AGENT_TODO, "status"], home.path)
+                times.append(time.perf_counter() - started)
         print(
-            f"  {name:20} {median[name, few]:5.1f} ms, "
-            f"{median[name, few] / median['python -c pass', few]:.2f} x bare; "
-            f"with {many:,} finished {median[name, many]:5.1f} ms, "
-            f"{median[name, many] / median[name, few]:.2f} x"
+            f"  1,000 workspaces, each with 1 open and {finished} finished tasks: "
+            f"{statistics.median(times[1:]):.2f} s; with no cache of the roster {times[0]:.2f} s"
         )

@@ -1,34 +1,38 @@
-"""The daemon with 100 workspaces: how fast a brief appears, and what idling costs."""
+"""The daemon with many workspaces: how fast a brief appears, and what idling and age cost."""
 
+import fcntl
+import json
 import os
 import random
-import statistics
 import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import psutil
 
-from benchmarks.home import SCRIPTS, Home, stage_queue, task, throw_away_home, write_queue
+from benchmarks.home import (
+    SCRIPTS,
+    Home,
+    spread,
+    stage_queue,
+    task,
+    throw_away_home,
+    wait_until,
+    write_queue,
+)
 
-WORKSPACES = 100
-CHANGES = 1000
-IDLE_SECONDS = 120
+CHANGES = 500
+IDLE_SECONDS = 60
+FIRST_SWEEP_SECONDS = 12  # It checks what the first pass wrote.
+ENDURED, ENDURING_WORKSPACES = 50_000, 20
 
 
 @contextmanager
-def running_daemon() -> Iterator[tuple[Home, psutil.Process]]:
-    with throw_away_home(WORKSPACES) as home:
-        for workspace in home.workspaces:
-            write_queue(workspace, [task("done") for _ in range(100)])
-        with daemon_in(home) as process:
-            yield home, process
-
-
-@contextmanager
-def daemon_in(home: Home) -> Iterator[psutil.Process]:
+def daemon_in(home: Home, settle: float = FIRST_SWEEP_SECONDS) -> Iterator[psutil.Process]:
     log = home.path / "log"
+    started = time.perf_counter()
     with log.open("w") as file:
         daemon = subprocess.Popen(
             [SCRIPTS / "agent-todo-daemon"], env=home.environment, stderr=file
@@ -37,44 +41,87 @@ def daemon_in(home: Home) -> Iterator[psutil.Process]:
         while "INFO ready" not in log.read_text():
             assert daemon.poll() is None, log.read_text()
             time.sleep(0.05)
-        time.sleep(12)  # The first sweep checks what the first pass wrote.
-        yield psutil.Process(daemon.pid)
+        process = psutil.Process(daemon.pid)
+        process.seconds_to_start = time.perf_counter() - started
+        time.sleep(settle)
+        yield process
     finally:
         daemon.terminate()
         daemon.wait()
 
 
-def latency() -> None:
+def fleet() -> None:
+    """A queue keeps at most 100 finished tasks out of the archive."""
+    for count, finished in (100, 100), (1000, 10), (1000, 100):
+        with throw_away_home(count) as home:
+            for workspace in home.workspaces:
+                write_queue(workspace, [task("done") for _ in range(finished)])
+            with daemon_in(home, settle=0) as process:
+                first_start = process.seconds_to_start
+            with daemon_in(home) as process:
+                print(f"  {count:,} workspaces, each with {finished} finished tasks")
+                print(
+                    f"    ready in {process.seconds_to_start:.1f} s, at first {first_start:.1f} s"
+                )
+                print(f"    idle: {_idle(home, process)}")
+                print(f"    change to brief: {spread(_latencies(home, finished))}")
+
+
+def _latencies(home: Home, finished: int) -> list[float]:
     """Time from the rename of tasks.json to the task's id being in the inbox."""
     chooser = random.Random(1)
-    history = [task("done") for _ in range(100)]
+    history = [task("done") for _ in range(finished)]
     milliseconds = []
-    with running_daemon() as (home, _):
-        for _ in range(CHANGES):
-            workspace = chooser.choice(home.workspaces)
-            new = task("pending")
-            staged = stage_queue(workspace, [*history, new])
-            inbox = workspace / ".agent-todo/inbox.md"
-            started = time.perf_counter()
-            os.rename(staged, staged.with_name("tasks.json"))
-            while str(new["id"]) not in inbox.read_text():
-                assert time.perf_counter() - started < 30, "no brief came"
-                time.sleep(0.0005)
-            milliseconds.append((time.perf_counter() - started) * 1000)
-            time.sleep(chooser.uniform(0.01, 0.04))
-    p99 = statistics.quantiles(milliseconds, n=100)[98]
-    print(f"  change to brief: median {statistics.median(milliseconds):.1f} ms, p99 {p99:.1f} ms")
+    for _ in range(CHANGES):
+        workspace = chooser.choice(home.workspaces)
+        new = task("pending")
+        staged = stage_queue(workspace, [*history, new])
+        started = time.perf_counter()
+        os.rename(staged, staged.with_name("tasks.json"))
+        wait_for_brief(workspace, str(new["id"]))
+        milliseconds.append((time.perf_counter() - started) * 1000)
+        time.sleep(chooser.uniform(0.01, 0.04))
+    return milliseconds
 
 
-def idle() -> None:
-    with running_daemon() as (home, process):
+def wait_for_brief(workspace: Path, text: str) -> None:
+    wait_until(lambda: text in (workspace / ".agent-todo/inbox.md").read_text())
 
-        def files() -> dict[object, int]:
-            return {path: path.stat().st_mtime_ns for path in home.path.rglob("*")}
 
-        files_before, cpu_before = files(), sum(process.cpu_times()[:2])
-        time.sleep(IDLE_SECONDS)
-        share = (sum(process.cpu_times()[:2]) - cpu_before) / IDLE_SECONDS
-        written = len(files().items() - files_before.items())
-        memory = process.memory_info().rss / 2**20
-        print(f"  {share:.3%} of a core, {memory:.1f} MiB resident, {written} files written")
+def _idle(home: Home, process: psutil.Process) -> str:
+    def files() -> dict[object, int]:
+        return {path: path.stat().st_mtime_ns for path in home.path.rglob("*")}
+
+    files_before, cpu_before = files(), sum(process.cpu_times()[:2])
+    time.sleep(IDLE_SECONDS)
+    share = (sum(process.cpu_times()[:2]) - cpu_before) / IDLE_SECONDS
+    written = len(files().items() - files_before.items())
+    return f"{share:.2%} of a core, {resident(process):.0f} MiB, {written} files written"
+
+
+def resident(process: psutil.Process) -> float:
+    return process.memory_info().rss / 2**20
+
+
+def endurance() -> None:
+    """The daemon claims, briefs and archives each task. Plain writes stand in for the agents."""
+    with throw_away_home(ENDURING_WORKSPACES) as home, daemon_in(home, settle=0) as process:
+        for count in range(ENDURING_WORKSPACES, ENDURED + 1, ENDURING_WORKSPACES):
+            for workspace, task_id in [(place, _replace_task(place)) for place in home.workspaces]:
+                wait_for_brief(workspace, task_id)
+            if count % 10_000 == 0 or count == 4_000:
+                time.sleep(1)
+                print(
+                    f"  after {count:6,} tasks: {resident(process):.1f} MiB, "
+                    f"{process.num_fds()} open files, {process.num_threads()} threads"
+                )
+
+
+def _replace_task(workspace: Path) -> str:
+    """Finish the running task, add another, and return its id."""
+    path, new = workspace / ".agent-todo/tasks.json", task("pending")
+    with (workspace / ".agent-todo/lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        tasks = json.loads(path.read_bytes())["tasks"] if path.exists() else []
+        write_queue(workspace, [*(each | {"status": "done"} for each in tasks), new])
+    return str(new["id"])

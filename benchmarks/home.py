@@ -2,11 +2,13 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -27,7 +29,7 @@ class Home:
 
     def run(self, arguments: list[str], workspace: Path) -> None:
         subprocess.run(
-            arguments, cwd=workspace, env=self.environment, stdout=subprocess.DEVNULL, check=True
+            arguments, cwd=workspace, env=self.environment, capture_output=True, check=True
         )
 
 
@@ -60,3 +62,17 @@ def stage_queue(workspace: Path, tasks: list[dict[str, object]]) -> Path:
 
 def write_queue(workspace: Path, tasks: list[dict[str, object]]) -> None:
     os.rename(stage_queue(workspace, tasks), workspace / ".agent-todo/tasks.json")
+
+
+def wait_until(condition: Callable[[], object], limit: float = 60) -> None:
+    give_up = time.monotonic() + limit
+    while not condition():
+        assert time.monotonic() < give_up, "the condition never held"
+        time.sleep(0.0005)
+
+
+def spread(milliseconds: list[float]) -> str:
+    median = f"median {statistics.median(milliseconds):.1f} ms"
+    if len(milliseconds) < 100:
+        return f"{median}, slowest of {len(milliseconds)} {max(milliseconds):.1f} ms"
+    return f"{median}, p99 {statistics.quantiles(milliseconds, n=100)[98]:.1f} ms"

@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
+import os
 import sys
 
 from agent_todo_daemon.cli.call import NOTHING_MORE, Call, Reply, use_utf8
 from agent_todo_daemon.cli.output import INTERRUPTED, as_json, print_reply
 from agent_todo_daemon.cli.parsing import parse
 from agent_todo_daemon.errors import AgentTodoError
+
+
+def run() -> None:
+    """Be the whole process. Collecting garbage and tidying up would take a tenth of its time."""
+    gc.set_threshold(1_000_000)
+    exit_status = main()
+    sys.stderr.flush()
+    os._exit(exit_status)
 
 
 def main(argv: list[str] | None = None) -> int:

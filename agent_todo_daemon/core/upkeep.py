@@ -30,7 +30,8 @@ def settle(queue: Queue, policy: Policy, now: datetime) -> None:
     for task in list(queue.tasks):
         if not task.is_finished:
             _mend(queue, task, policy, now)
-            _note_if_overdue(queue, task, policy, now)
+            if policy.has_alerts:
+                _note_if_overdue(queue, task, policy, now)
         elif task.repeat and task.status == DONE and not task.next_id:
             following = next_occurrence(queue, task, policy, now)
             if following and following.delegated_to:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from agent_todo_daemon.core.task import DEFAULTS, PRIORITIES, Task
+from agent_todo_daemon.core.task import DEFAULTS, PRIORITIES, STATUSES, Task
 from agent_todo_daemon.language import Phrase
 
 TYPE_CHECKING = False
@@ -14,8 +14,9 @@ if TYPE_CHECKING:
 VERSION = 2
 
 _TYPES = {name: list if value == () else type(value) for name, value in DEFAULTS.items()}
+_NOT_TEXT = {name for name, kind in _TYPES.items() if kind is not str}
 _LARGEST_NUMBER = 2**53
-_encode = json.JSONEncoder(ensure_ascii=False).encode
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 class Malformed(Exception):
@@ -62,17 +63,20 @@ def decode_task(fields: Any) -> Task:
     if not isinstance(fields, dict):
         raise Malformed(Phrase("it is not an object"))
     for name, value in fields.items():
+        if type(value) is str and name not in _NOT_TEXT:  # Nearly all, so it is tested first.
+            continue
         expected = _TYPES.get(name)
-        if expected is None or (expected is str and type(value) is str):
+        if expected is None:
             continue
         if value is None or value == "":
             fields[name] = DEFAULTS[name]
-        elif type(value) is not expected or not _is_usable(name, value):
+        elif type(value) is not expected or (value and not _is_usable(name, value)):
             raise Malformed(Phrase('"{field}" has the wrong type of value', field=name))
     task = Task(fields)
     if not task.id.isprintable() or not task.id[:1].isalnum():
         raise Malformed(Phrase("it has no usable id"))
-    task.status = task.status.strip().lower()
+    if fields.get("status") not in STATUSES:
+        task.status = task.status.strip().lower()
     if task.priority not in PRIORITIES:
         task.priority = task.priority.strip().lower() or Task.priority
         if task.priority not in PRIORITIES:
@@ -83,8 +87,9 @@ def decode_task(fields: Any) -> Task:
 def encode_queue(tasks: list[Task], other_keys: dict[str, Any]) -> bytes:
     """Write one task to a line: `indent` would give up the fast encoder."""
     head = _encode({"version": VERSION, **other_keys, "tasks": []}).removesuffix("]}")
-    body = ",".join(f"\n{_encode(vars(task))}" for task in tasks)
-    return to_bytes(f"{head}{body}\n]}}\n")
+    body = to_bytes(_encode(list(map(vars, tasks)))[1:-1])
+    # Inside a string its quotes would be escaped, so this only ever adds white space.
+    return b"\n".join([to_bytes(head), body.replace(b', {"id": ', b',\n{"id": '), b"]}\n"])
 
 
 def encode_lines(tasks: list[Task]) -> bytes:
@@ -99,8 +104,7 @@ def to_bytes(text: str) -> bytes:
 def _is_usable(name: str, value: int | list[Any]) -> bool:
     if isinstance(value, int):
         return 0 <= value <= _LARGEST_NUMBER
-    item_type = dict if name == "history" else str
-    return all(type(item) is item_type for item in value)
+    return set(map(type, value)) == {dict if name == "history" else str}
 
 
 def _explain(error: json.JSONDecodeError) -> Phrase:

@@ -12,6 +12,7 @@ import os
 import stat
 import time
 from contextlib import contextmanager, suppress
+from itertools import accumulate
 
 from agent_todo_daemon.errors import Busy, StorageError, storage_error
 from agent_todo_daemon.paths import is_within, read_up_to
@@ -177,6 +178,22 @@ class Files:
     @contextmanager
     def _parent(self, name: str, create: bool) -> Iterator[tuple[int, str]]:
         """Open the folder that holds a file, and give the file's name in it."""
+        *parts, leaf = self._resolved(name)
+        folder = os.open(self.root, _FOLDER_FLAGS)
+        try:
+            for part in parts:
+                outer, folder = folder, _open_folder(folder, part, create)
+                os.close(outer)
+            yield folder, leaf
+        finally:
+            os.close(folder)
+
+    def _resolved(self, name: str) -> list[str]:
+        """Return the parts of a path from the root to the file that has no link in it."""
+        parts = name.split("/")
+        paths = accumulate(parts, "{}/{}".format, initial=self.root)
+        if "" not in parts and ".." not in parts and not any(map(os.path.islink, paths)):
+            return parts
         root = os.path.realpath(self.root)
         target = os.path.realpath(os.path.join(root, name))
         if not is_within(os.path.dirname(target), root):
@@ -186,15 +203,7 @@ class Files:
                 path=self.path(name),
                 target=target,
             )
-        *parts, leaf = target[len(root) :].lstrip("/").split("/")
-        folder = os.open(root, _FOLDER_FLAGS)
-        try:
-            for part in parts:
-                outer, folder = folder, _open_folder(folder, part, create)
-                os.close(outer)
-            yield folder, leaf
-        finally:
-            os.close(folder)
+        return target[len(root) :].lstrip("/").split("/")
 
     @contextmanager
     def _holder(self, name: str, create: bool = False) -> Iterator[tuple[int, str]]:
