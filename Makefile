@@ -3,7 +3,7 @@ PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11 p
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 
-.PHONY: run demo test test-openclaw lint bench clean
+.PHONY: run demo test test-openclaw faults lint bench clean
 
 run: .venv/installed
 	@exec $(BIN)/agent-todo-daemon $(ARGS)
@@ -17,6 +17,9 @@ test: .venv/installed-dev
 # These need Node 24.16, or 26.1 and later.
 test-openclaw: .venv/installed-dev .openclaw-test/2026.9.6/installed .openclaw-test/2026.3.24/installed
 	$(BIN)/pytest -q -n 2 tests/real_openclaw $(ARGS)
+
+faults: .venv/installed-dev
+	FAULT_KILLS=1000 $(BIN)/pytest -q -rP tests/faults $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

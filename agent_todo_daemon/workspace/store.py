@@ -24,7 +24,7 @@ TASKS = f"{DATA_FOLDER}/tasks.json"
 LAST_GOOD = f"{DATA_FOLDER}/tasks.last-good.json"
 PAUSED = f"{DATA_FOLDER}/paused"
 LOCK = f"{DATA_FOLDER}/lock"
-LARGEST_QUEUE = 256 * MIB
+LARGEST_QUEUE = 64 * MIB
 PATIENCE = 30.0
 
 
