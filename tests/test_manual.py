@@ -1,0 +1,81 @@
+import json
+import os
+import re
+
+import pytest
+
+from agent_todo_daemon.cli.arguments import COMMANDS
+from agent_todo_daemon.settings import SCHEMA
+from tests.support.home import ROOT, SCRIPTS, run, todo, wait_for
+
+PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
+
+
+def text_of(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+def blocks(text, language):
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def section(name, heading):
+    return text_of(name).partition(f"## {heading}\n")[2].partition("\n## ")[0]
+
+
+def shell(script):
+    return run("bash", "-ec", script, env=os.environ | {"PATH": f"{SCRIPTS}:{os.defpath}"})
+
+
+def test_the_readmes_walk_through(home):
+    home.daemon()
+    ws = home.workspace(".local/share/agent-todo/workspace")
+    adding, finishing, planning = blocks(section("README.md", "A first task"), "sh")
+    add, look = adding.splitlines()
+    shell(add)
+    wait_for(lambda: "EXECUTE_NOW" in ws.inbox)
+    assert "title: Write the release notes" in shell(look).out
+    assert "They are in CHANGES.md" in shell(finishing).out
+    assert "The daemon is running" in shell(planning).out
+    wait_for(lambda: "next_action: build" in ws.inbox)
+
+
+def test_the_chinese_readmes_commands():
+    shell(*blocks(section("README.zh.md", "使用"), "sh"))
+    assert len(todo("list", "--json").json) == 7
+
+
+def test_the_python_example():
+    exec(*blocks(text_of("docs/commands.md"), "python"), {})
+    assert todo("list", "--json").json[0]["tags"] == ["ops"]
+
+
+def test_each_example_of_settings_is_valid(home):
+    examples = [block for page in PAGES for block in blocks(text_of(page), "yaml")]
+    assert len(examples) >= 4
+    for example in examples:
+        home.settings(example)
+        todo("config", "check")
+
+
+def test_the_mcp_entry_names_a_command():
+    (entry,) = json.loads(*blocks(text_of("docs/commands.md"), "json"))["mcpServers"].values()
+    assert entry["args"][0] in COMMANDS
+
+
+def test_every_command_and_setting_is_in_the_manual():
+    commands = text_of("docs/commands.md")
+    assert [name for name in COMMANDS if f"`{name}" not in commands] == []
+    manual = "".join(map(text_of, PAGES))
+    keys = [key for name in ("defaults", "forum", "web", "relay") for key in SCHEMA[name]]
+    assert [key for key in [*SCHEMA, *keys] if not re.search(rf"\b{key}\b", manual)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_link_leads_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page)):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", text_of(path), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
