@@ -41,6 +41,11 @@ def state_folder() -> str:
     return os.path.join(_user_folder("XDG_STATE_HOME", "~/.local/state"), "agent-todo")
 
 
+def state_file(settings: str, suffix: str) -> str:
+    """Name a file in the state folder that belongs to the daemon for these settings."""
+    return f"daemon-{file_name_for(real(settings))}.{suffix}"
+
+
 def _user_folder(variable: str, default: str) -> str:
     chosen = os.environ.get(variable, "")
     return chosen if os.path.isabs(chosen) else os.path.expanduser(default)

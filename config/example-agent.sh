@@ -4,13 +4,15 @@
 #   agents:
 #     notes: {workspace: ~/notes, wake: [sh, /path/to/example-agent.sh]}
 #
-# The daemon runs it in the workspace, with the brief on standard input. This one's "work" is to
-# keep the brief in journal.txt. Put your model's command in place of `cat`.
+# The daemon runs it in the workspace. This one's "work" is to keep each brief in journal.txt.
+# Put your model's command in place of `cat`.
 set -eu
 
-agent-todo start "$AGENT_TODO_TASK" >/dev/null
-if cat >>journal.txt; then
-    agent-todo done "$AGENT_TODO_TASK" --note "Written to journal.txt by $AGENT_TODO_AGENT"
-else
-    agent-todo fail "$AGENT_TODO_TASK" --reason "The command exited with status $?"
-fi
+while brief=$(agent-todo start) && [ "$brief" != HEARTBEAT_OK ]; do
+    id=$(printf '%s\n' "$brief" | { read -r _; read -r _ id; echo "$id"; })
+    if printf '%s\n' "$brief" | cat >>journal.txt; then
+        agent-todo done "$id" --note "Written to journal.txt by $AGENT_TODO_AGENT"
+    else
+        agent-todo fail "$id" --reason "The command exited with status $?"
+    fi
+done

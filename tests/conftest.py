@@ -3,6 +3,7 @@ import time
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from agent_todo_daemon.queue.agent import Agent
 from tests.support.clock import Clock
@@ -10,6 +11,8 @@ from tests.support.home import Home
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+# Hypothesis also draws on the constants of whichever modules are loaded, which varies by worker.
+providers._get_local_constants = lambda: providers._local_constants
 
 OUTSIDE_INFLUENCES = (
     "AGENT_TODO_",

@@ -60,7 +60,7 @@ def _reply(tasks: list[Task], lines: list[str]) -> Reply:
 
 
 def _standard_input() -> str:
-    if sys.stdin.isatty():
+    if sys.stdin is None or sys.stdin.isatty():
         raise WrongUsage("No text was given.", "Give it as an argument, or on standard input.")
     # A character has at most four bytes, so what is cut here is refused as too long.
     return sys.stdin.buffer.read(4 * LONGEST_TEXT + 8).decode("utf-8-sig", errors="replace")

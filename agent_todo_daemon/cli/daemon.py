@@ -29,6 +29,8 @@ def main(argv: list[str] | None = None) -> int:
     from agent_todo_daemon.daemon.instance import only_daemon
     from agent_todo_daemon.daemon.loop import Daemon
 
+    # Else a slow pass on one thread makes each system call of another wait 5 ms.
+    sys.setswitchinterval(0.0005)
     origin = Origin.of_process(args.config)
     try:
         with only_daemon(origin.settings):

@@ -15,6 +15,7 @@ from agent_todo_daemon.errors import AgentTodoError, Refused
 from agent_todo_daemon.language import Phrase, one_line
 from agent_todo_daemon.openclaw.launcher import launching_skill
 from agent_todo_daemon.queue.agent import Agent
+from agent_todo_daemon.queue.bulletin import standing_faults
 from agent_todo_daemon.queue.checkup import (
     Finding,
     check_fleet,
@@ -62,6 +63,9 @@ def doctor(call: Call) -> Reply:
     for check in checks_of(fleet.settings):
         with faults_into(findings):
             check()
+    if process:
+        standing = standing_faults(directory.origin.settings)
+        findings += [Finding(AgentTodoError("{text}", text=text)) for text in standing]
     facts |= {"settings": directory.origin.settings, "daemon": _daemon_state(process, findings)}
     reaches = _reaches(call, fleet, survey, list(agents.values()))
     if call.args.wake and current:
@@ -78,9 +82,17 @@ def doctor(call: Call) -> Reply:
         *(_reach_line(call, **reach) for reach in reaches),
         *(f"🔧 {text}" for text in repaired),
         *(f"⚠️ {text}" for text in warnings),
-        *([f"❌ {text}" for text in faults] or [call.say(Phrase("✅ No faults found."))]),
+        *([f"❌ {text}" for text in faults] or [call.say(_all_clear(reaches))]),
         exit_status=1 if faults else 0,
     )
+
+
+def _all_clear(reaches: list[dict[str, str]]) -> Phrase:
+    if cut_off := [reach["agent_id"] for reach in reaches if reach["way"] == "none"]:
+        return Phrase(
+            "⚠️ The files are in order, but no brief can reach: {ids}.", ids=", ".join(cut_off)
+        )
+    return Phrase("✅ No faults found.")
 
 
 def _reaches(call: Call, fleet: Fleet, survey: Survey, agents: list[Agent]) -> list[dict[str, str]]:

@@ -17,7 +17,6 @@ def run() -> None:
     """Be the whole process. Collecting garbage and tidying up would take a tenth of its time."""
     gc.set_threshold(1_000_000)
     exit_status = main()
-    sys.stderr.flush()
     os._exit(exit_status)
 
 

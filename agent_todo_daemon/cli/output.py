@@ -18,10 +18,12 @@ def as_json(value: object) -> str:
 
 
 def print_reply(text: str) -> bool:
-    """Tell whether anyone reads it. A reader that has left is no failure: changes are on disk."""
+    """Tell whether anyone reads it. If not, that is no failure: any change is on disk by now."""
     try:
         print(text, flush=True)
-    except BrokenPipeError:
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            print(f"The output could not be written: {error.strerror}", file=sys.stderr)
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return False
     return True

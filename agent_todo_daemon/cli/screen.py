@@ -10,8 +10,8 @@ from rich.cells import cell_len, set_cell_size
 from agent_todo_daemon.core.summary import age_text
 from agent_todo_daemon.core.task import BLOCKED, DELEGATED, PENDING, epoch_seconds
 from agent_todo_daemon.language import Phrase, one_line, shortened
+from agent_todo_daemon.queue.bulletin import Host
 from agent_todo_daemon.queue.directory import unresolved_error
-from agent_todo_daemon.queue.hosts import Host
 from agent_todo_daemon.queue.overview import ACTIVITIES, AgentState
 
 _WIDEST_TITLE = 48
@@ -35,6 +35,7 @@ class Snapshot:
     """`daemon` is its process id, if it runs."""
 
     daemon: str | None
+    faults: list[str]
     agents: list[AgentState]
     hosts: list[Host]
     unresolved: dict[str, str]
@@ -65,14 +66,13 @@ class Snapshot:
             self._ago(state.last_wake) if state.last_wake else "-",
         ]
 
-    def concerns(self) -> list[str]:
-        lines = [unresolved_error(*pair).render(self.language) for pair in self.unresolved.items()]
+    def concerns(self, widest_title: int = _WIDEST_TITLE) -> list[str]:
+        lines = list(map(one_line, self.faults))
+        lines += [unresolved_error(*pair).render(self.language) for pair in self.unresolved.items()]
         for state in self.agents:
             for concern in state.concerns:
                 task = concern.task
-                about = (
-                    f'{task.short_id} "{shortened(task.title, _WIDEST_TITLE)}": ' if task else ""
-                )
+                about = f'{task.short_id} "{_cut(task.title, widest_title)}": ' if task else ""
                 lines.append(one_line(f"{state.agent_id}: {about}") + self.say(concern.text))
         return lines
 
@@ -109,9 +109,9 @@ def plain_text(snapshot: Snapshot) -> str:
     return "\n".join(lines)
 
 
+def _cut(text: str, width: int) -> str:
+    return text if cell_len(text) <= width else f"{set_cell_size(text, width - 1)}…"
+
+
 def _fitted(text: str, width: int) -> str:
-    return (
-        set_cell_size(text, width)
-        if cell_len(text) <= width
-        else f"{set_cell_size(text, width - 1)}…"
-    )
+    return set_cell_size(_cut(text, width), width)

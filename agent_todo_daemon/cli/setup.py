@@ -7,9 +7,9 @@ import os
 from agent_todo_daemon.cli.call import Call, Reply
 from agent_todo_daemon.daemon.readiness import checks_of
 from agent_todo_daemon.language import Phrase, one_line
+from agent_todo_daemon.queue.bulletin import known_hosts
 from agent_todo_daemon.queue.directory import Member, unresolved_error
 from agent_todo_daemon.queue.fleet import Fleet, load_fleet
-from agent_todo_daemon.queue.hosts import known_hosts
 
 
 def agents(call: Call) -> Reply:

@@ -14,7 +14,7 @@ from agent_todo_daemon.core.task import exact_time_text, time_text
 from agent_todo_daemon.daemon.instance import running_daemon
 from agent_todo_daemon.daemon.memory import Memory
 from agent_todo_daemon.queue.agent import Agent
-from agent_todo_daemon.queue.hosts import known_hosts
+from agent_todo_daemon.queue.bulletin import known_hosts, standing_faults
 from agent_todo_daemon.queue.locate import Locator
 from agent_todo_daemon.queue.overview import AgentState, state_of
 
@@ -53,8 +53,10 @@ def _snapshot(call: Call) -> Snapshot:
         if locator.nearest and locator.nearest not in directory.workspaces():
             members.append(directory.member_at(locator.nearest))
     settings = directory.origin.settings
+    daemon = running_daemon(settings)
     return Snapshot(
-        daemon=running_daemon(settings),
+        daemon=daemon,
+        faults=standing_faults(settings) if daemon else [],
         agents=[
             state_of(Agent(directory, member, call.warn), Memory(settings, member.workspace).wakes)
             for member in members
@@ -68,7 +70,7 @@ def _snapshot(call: Call) -> Snapshot:
 def _as_data(snapshot: Snapshot) -> dict[str, object]:
     pid = int(snapshot.daemon) if snapshot.daemon and snapshot.daemon.isdecimal() else None
     return {
-        "daemon": {"running": snapshot.daemon is not None, "pid": pid},
+        "daemon": {"running": snapshot.daemon is not None, "pid": pid, "faults": snapshot.faults},
         "agents": [_agent_data(state, snapshot.language) for state in snapshot.agents],
         "unresolved": list(snapshot.unresolved),
         "hosts": [

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.table import Column, Table
@@ -19,24 +20,27 @@ from agent_todo_daemon.queue.overview import AgentState
 _STYLES = {"unreadable": "red", "working": "green", "claimed": "cyan", "paused": "yellow"}
 _LINES_AROUND_ROWS = 6
 _FEWEST_ROWS = 3
+_WIDEST_CELL = 14
+_NARROWEST_TASK = 24
+_LEAST_NEEDED = ("delegated", "blocked", "next", "wake")
 
 
 def show(take: Callable[[], Snapshot], every_seconds: float | None) -> None:
     console = Console()
     if every_seconds is None:
-        console.print(_screen(take(), console.height))
+        console.print(_screen(take(), *console.size))
         return
     with (
         suppress(KeyboardInterrupt),
         Live(console=console, screen=True, auto_refresh=False) as live,
     ):
         while True:
-            live.update(_screen(take(), console.height), refresh=True)
+            live.update(_screen(take(), *console.size), refresh=True)
             time.sleep(every_seconds)
 
 
-def _screen(snapshot: Snapshot, height: int) -> RenderableType:
-    lists = _list(snapshot, NEEDS_A_PERSON, snapshot.concerns(), "bold red", height // 3)
+def _screen(snapshot: Snapshot, width: int, height: int) -> RenderableType:
+    lists = _list(snapshot, NEEDS_A_PERSON, snapshot.concerns(width // 5), "bold red", height // 3)
     lists += _list(snapshot, OTHER_MACHINES, snapshot.machines(), "bold", height // 6)
     room = max(height - len(lists) - _LINES_AROUND_ROWS, _FEWEST_ROWS)
     agents = snapshot.agents
@@ -44,20 +48,33 @@ def _screen(snapshot: Snapshot, height: int) -> RenderableType:
         agents = sorted(agents, key=AgentState.urgency)[:room]
     headline = Text(snapshot.headline(), "green" if snapshot.daemon else "bold red")
     rest = _rest(snapshot, len(snapshot.agents) - len(agents))
-    return Group(headline, Text(), _table(snapshot, agents), *rest, *lists)
+    return Group(headline, Text(), _table(snapshot, agents, width), *rest, *lists)
 
 
-def _table(snapshot: Snapshot, agents: list[AgentState]) -> Table:
+def _table(snapshot: Snapshot, agents: list[AgentState], width: int) -> Table:
+    """On a narrow screen, other columns give way to the task."""
+    rows = [dict(zip(HEADINGS, snapshot.row(state), strict=True)) for state in agents]
+    headings = {name: snapshot.say(heading) for name, heading in HEADINGS.items()}
+    widths = {
+        name: min(max(cell_len(row[name]) for row in [headings, *rows]), _WIDEST_CELL)
+        for name in HEADINGS
+        if name != "task"
+    }
+    empty = [name for name in _LEAST_NEEDED if all(row[name] == "-" for row in rows)]
+    for name in (*empty, *_LEAST_NEEDED):
+        if sum(widths.values()) + len(widths) + _NARROWEST_TASK > width:
+            widths.pop(name, None)
+    shown = [name for name in HEADINGS if name in widths or name == "task"]
     columns = [
-        Column(Text(snapshot.say(heading)), no_wrap=True, ratio=1 if name == "task" else None)
-        for name, heading in HEADINGS.items()
+        Column(
+            Text(headings[name]), no_wrap=True, width=widths.get(name), ratio=name == "task" or None
+        )
+        for name in shown
     ]
-    columns[0].max_width = 16
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, padding=0, expand=True)
-    for state in agents:
-        name, activity, *cells = snapshot.row(state)
-        style = _STYLES.get(state.activity, "dim")
-        table.add_row(Text(name, "bold"), Text(activity, style), *map(Text, cells))
+    for state, row in zip(agents, rows, strict=True):
+        styles = {"agent": "bold", "state": _STYLES.get(state.activity, "dim")}
+        table.add_row(*(Text(row[name], styles.get(name, "")) for name in shown))
     return table
 
 

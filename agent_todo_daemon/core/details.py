@@ -135,7 +135,7 @@ def _set_repeat(task: Task, typed: str, earliest: float, policy: Policy, now: da
 
     task.repeat = checked(typed)
     task.series_id = task.series_id or task.id
-    if task.claimed_at:  # This occurrence is under way, and the schedule is for the next.
+    if task.claimed_at or task.delivered:  # It is under way, and the schedule is for the next.
         task.scheduled_for = task.scheduled_for or time_text(now)
     else:
         schedule(task, now + timedelta(seconds=max(earliest - 1 - now.timestamp(), 0)), policy)

@@ -8,7 +8,7 @@ from agent_todo_daemon.core import debts, refusals
 from agent_todo_daemon.core.details import apply_details, short_list
 from agent_todo_daemon.core.plans import PLAN_ACTION, add_steps
 from agent_todo_daemon.core.policy import Policy
-from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.queue import DEEPEST_PLAN, Queue
 from agent_todo_daemon.core.selection import waits_for_itself
 from agent_todo_daemon.core.task import CANCELLED, Task, new_task, time_text
 from agent_todo_daemon.errors import Refused
@@ -59,7 +59,15 @@ def amend(
     queue: Queue, task: Task, details: Mapping[str, Any], policy: Policy, now: datetime
 ) -> None:
     """Change an open task. If this raises, the queue must not be saved."""
-    refusals.unless_open_here(task)
+    if not (task.is_delegated and details.keys() == {"repeat"}):  # Its series lives here.
+        refusals.unless_open_here(task)
+    if task.delegated_by and "repeat" in details:
+        raise Refused(
+            "Task {id} came from {agent}, whose queue decides whether it repeats.",
+            "Edit it there.",
+            id=task.short_id,
+            agent=task.delegated_by,
+        )
     before = vars(task).copy()
     apply_details(task, details, policy, now)
     if "depends_on" in details:
@@ -101,6 +109,12 @@ def refuse_endless_waits(queue: Queue, task: Task) -> None:
     # Steps inherit a plan's dependencies, so a circle may close on one of them.
     family = [task]
     for member in family:
+        if sum(1 for _ in queue.plans_above(member)) >= DEEPEST_PLAN:
+            raise Refused(
+                "Plans would lie {limit} deep inside one another.",
+                "Use --depends-on in place of --parent-id.",
+                limit=DEEPEST_PLAN,
+            )
         if waits_for_itself(queue, member):
             raise Refused(
                 "The task would wait for itself, in a cycle through its dependencies or its plan.",

@@ -14,6 +14,7 @@ from agent_todo_daemon.core.selection import (
     describe,
     is_early,
     next_ready,
+    open_steps,
     running_task,
     waits_for,
     waits_for_itself,
@@ -54,6 +55,9 @@ def _delegated(queue: Queue, record: Task, now: datetime) -> tuple[Phrase, Phras
     if owes_delivery(record):
         state = Phrase("is delegated to {agent}, who does not have it yet", agent=agent)
         return state, Phrase("delivery is tried again, and `agent-todo doctor` names any fault")
+    if record.relayed and not record.delegated_status:
+        state = Phrase("was sent to {agent}, whose machine has not answered", agent=agent)
+        return state, Phrase("`agent-todo agents list` says when each machine was last seen")
     if record.delegated_status == BLOCKED:
         state = Phrase(
             "is delegated to {agent}, where it is blocked ({reason})",
@@ -143,6 +147,6 @@ def _first_in_the_way(queue: Queue, task: Task, now: datetime) -> Task | None:
     in_the_way = [
         *map(queue.lookup, dependencies_of(task, plans)),
         *(plan for plan in plans if plan.status == BLOCKED or is_early(plan, now)),
-        *([] if is_early(task, now) else queue.steps_of(task)),
+        *([] if is_early(task, now) else open_steps(queue, task)),
     ]
     return next((other for other in in_the_way if other and not other.is_finished), None)

@@ -12,6 +12,7 @@ from agent_todo_daemon.core.debts import OFFERED, hand_off_state, owes_delivery
 from agent_todo_daemon.core.drafts import dependency_ids, refuse_endless_waits
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.report import topic_to_post_in
 from agent_todo_daemon.core.selection import dead_end, held_by
 from agent_todo_daemon.core.task import (
     BLOCKED,
@@ -159,6 +160,8 @@ def _close(
     queue: Queue, record: Task, status: str, result: str, policy: Policy, now: datetime
 ) -> None:
     if status == DONE:
+        if topic_to_post_in(queue, record, policy):
+            record.post_owed = True
         lifecycle.record_result(queue, record, result, now)
     else:
         lifecycle.cancel(queue, record, result, now)
@@ -167,10 +170,11 @@ def _close(
 
 
 def _is_awaited(queue: Queue, record: Task) -> bool:
-    """Tell whether an open task will have the result in its brief."""
+    """Tell whether an open task will have the result in a brief that is yet to be read."""
     return any(
-        not task.is_finished and (record.id in task.depends_on or task.id == record.parent_id)
+        record.id in task.depends_on or task.id == record.parent_id
         for task in queue.tasks
+        if not task.is_finished and not task.is_started
     )
 
 

@@ -26,6 +26,7 @@ from agent_todo_daemon.core.task import (
     PENDING,
     RUNNING,
     Task,
+    epoch_seconds,
     exact_time_text,
     time_text,
 )
@@ -140,8 +141,9 @@ def unblock(queue: Queue, task: Task, note: str, now: datetime) -> None:
         return
     task.depends_on = [name for name in task.depends_on if not dead_end(queue, name)]
     task.result = ""
-    if task.attempts:
-        task.clear("attempts", "not_before")
+    if task.not_before == task.retry_at:  # A time that a user has set since stays.
+        task.clear("not_before")
+    task.clear("attempts", "retry_at")
     _move(queue, task, PENDING, "unblocked", now, note)
 
 
@@ -157,6 +159,13 @@ def cancel(queue: Queue, task: Task, reason: str, now: datetime) -> None:
             task.result = reason
             _move(queue, task, CANCELLED, "cancelled", now)
             doomed.extend(queue.steps_of(task))
+
+
+def give_up(queue: Queue, task: Task, reason: str, now: datetime) -> None:
+    """Cancel on someone's word. Where the brief itself asks for that, it is the agent's answer."""
+    if task.status == RUNNING and task.promise:
+        _hear_from_agent(queue, task, now)
+    cancel(queue, task, reason, now)
 
 
 def delegate(queue: Queue, record: Task, now: datetime) -> None:
@@ -220,5 +229,6 @@ def _end_attempt(
         return
     # Stored times are whole seconds. Rounding up keeps a delay from being cut short.
     due = math.ceil(ended + delay) if delay else ended
-    task.not_before = time_text(datetime.fromtimestamp(due, now.tzinfo))
+    task.retry_at = time_text(datetime.fromtimestamp(due, now.tzinfo))
+    task.not_before = max(task.retry_at, task.not_before, key=epoch_seconds)
     _move(queue, task, PENDING, event, now, reason)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 SHORTEST_ID = 4
 HISTORY_KEPT = 50
 FINISHED_KEPT = 100
+DEEPEST_PLAN = 50
 
 
 class Queue:
@@ -50,7 +51,7 @@ class Queue:
         """Yield the task's plan, that plan's plan, and so on while they are open."""
         seen = {task.id}
         while (plan := self._by_id.get(task.parent_id)) and not plan.is_finished:
-            if plan.id in seen:
+            if plan.id in seen or len(seen) > DEEPEST_PLAN:
                 return
             seen.add(plan.id)
             yield plan
@@ -100,6 +101,10 @@ class Queue:
             return None
         live = next((task for task in self.tasks if task.key == key), None)
         return live or next((task for task in self._search_archive(key) if task.key == key), None)
+
+    def close_archive(self) -> None:
+        """From now on no look-up reads a file. A settled queue holds all that its tasks need."""
+        self._search_archive = lambda start: []
 
     def keep(self, task: Task) -> None:
         """Make a new or archived task live, in its place by age."""

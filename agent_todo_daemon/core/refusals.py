@@ -26,7 +26,10 @@ def if_delegated(task: Task) -> None:
     if task.is_delegated:
         raise Refused(
             "Task {id} is delegated to {agent}, and this is only the record of it.",
-            "You can cancel it here. For anything else add --agent {agent}.",
+            "You can cancel it here. {elsewhere}",
+            elsewhere=Phrase("Anything else is done on that machine.")
+            if task.relayed
+            else Phrase("For anything else add --agent {agent}.", agent=task.delegated_to),
             id=task.short_id,
             agent=task.delegated_to,
         )

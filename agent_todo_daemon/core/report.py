@@ -21,10 +21,16 @@ def forum_topic(source: str) -> str | None:
 
 
 def topic_to_post_in(queue: Queue, task: Task, policy: Policy) -> str | None:
-    """Return the topic that the bridge tells of this task's result. A plan speaks for its steps."""
-    if not policy.has_forum or any(plan.source == task.source for plan in queue.plans_above(task)):
+    """Return the topic that the bridge tells of this task's result.
+
+    A plan speaks for its steps, and a receiver for its sender, unless it is on another machine,
+    which may have another forum or none.
+    """
+    is_spoken_for = task.delegated_by if task.relayed else task.delegated_to
+    if not policy.has_forum or is_spoken_for:
         return None
-    return forum_topic(task.source)
+    is_step = any(plan.source == task.source for plan in queue.plans_above(task))
+    return None if is_step else forum_topic(task.source)
 
 
 def render_report(task: Task, language: str, waiting: Phrase | None = None) -> str:

@@ -67,7 +67,7 @@ def waits_for(queue: Queue, task: Task, now: datetime) -> Phrase | None:
         if task.attempts:
             return Phrase("its next attempt is not due until {time}", time=task.not_before)
         return Phrase("it is not due until {time}", time=task.not_before)
-    if steps := _open_steps(queue, task):
+    if steps := open_steps(queue, task):
         return Phrase("it comes after its step {task}", task=describe(steps[0]))
     return None
 
@@ -116,7 +116,7 @@ def waits_for_itself(queue: Queue, task: Task) -> bool:
     while frontier:
         current = frontier.pop()
         names = dependencies_of(current, list(queue.plans_above(current)))
-        for other in [*map(queue.lookup, names), *_open_steps(queue, current)]:
+        for other in [*map(queue.lookup, names), *open_steps(queue, current)]:
             if other is task:
                 return True
             if other and not other.is_finished and other.id not in seen:
@@ -130,7 +130,7 @@ def dependencies_of(task: Task, plans: list[Task]) -> list[str]:
     return [name for holder in (task, *plans) for name in holder.depends_on]
 
 
-def _open_steps(queue: Queue, plan: Task) -> list[Task]:
+def open_steps(queue: Queue, plan: Task) -> list[Task]:
     # A child that depends on its parent is a sequel, which the parent cannot wait for.
     steps = queue.steps_of(plan)
     return [step for step in steps if not step.is_finished and plan.id not in step.depends_on]

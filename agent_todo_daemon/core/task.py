@@ -61,6 +61,7 @@ class Task:
     promise: str = ""  # The sentence that `capture` made it from.
     not_before: str = ""
 
+    retry_at: str = ""  # What a failed attempt set `not_before` to.
     attempts: int = 0
     max_attempts: int = 0  # Zero here and below leaves it to the settings.
     lease_seconds: int = 0

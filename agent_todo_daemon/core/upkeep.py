@@ -24,6 +24,8 @@ from agent_todo_daemon.core.task import (
 )
 from agent_todo_daemon.language import Phrase
 
+_CLOCK_SLACK = 60  # `now` is read before the lock is waited for.
+
 
 def settle(queue: Queue, policy: Policy, now: datetime) -> None:
     """Make the rules hold again after any change, whether ours, 1.2.1's or an editor's."""
@@ -105,7 +107,10 @@ def _keep_one_running(queue: Queue, now: datetime) -> None:
             lifecycle.release(queue, task, now)
             continue
         one_is_running = True
-        if not task.passed_over_at and not epoch_seconds(task.lease_began_at):
+        began = epoch_seconds(task.lease_began_at)
+        # A clock that was set back must not add its error to the lease.
+        is_in_the_future = task.is_started and began > now.timestamp() + _CLOCK_SLACK
+        if is_in_the_future or not (began or task.passed_over_at):
             _begin_lease(queue, task, now)
 
 

@@ -20,7 +20,7 @@ from agent_todo_daemon.web.board.site import Site
 log = logging.getLogger(__name__)
 
 LONGEST_SILENCE = 5.0
-_TIME_TO_STOP = 6.0
+_TIME_TO_STOP = 0.5  # It frees its port first. Unfinished requests end by themselves.
 
 
 class Board(Sideline):

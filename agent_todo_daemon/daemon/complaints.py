@@ -17,6 +17,9 @@ class Complaints:
         self.standing: list[str] = []
         self._prefix = f"{one_line(subject)}: " if subject else ""
 
+    def lines(self) -> list[str]:
+        return [self._prefix + text for text in self.standing]
+
     def update(self, problems: Iterable[object]) -> None:
         texts = list(dict.fromkeys(map(str, problems)))
         for text in texts:

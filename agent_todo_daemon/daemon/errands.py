@@ -5,6 +5,8 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from typing import TypeVar
 
 from agent_todo_daemon.children import Children
 from agent_todo_daemon.errors import AgentTodoError
@@ -13,7 +15,9 @@ from agent_todo_daemon.errors import AgentTodoError
 _AT_ONCE = {"openclaw": 2, "alert": 4, "forum": 4, "relay": 8}
 
 SHORTEST_RETRY = 2.0
+_A_MOMENT = 0.1
 
+Result = TypeVar("Result")
 Message = Callable[[], None]
 
 
@@ -67,6 +71,23 @@ class Errands:
         threading.Thread(target=run, daemon=True).start()
         return True
 
+    def begin(self, workspace: str, work: Callable[[], Result]) -> Future[Result]:
+        """Run `work` on a thread, and wait a moment for it. If it takes longer, the loop goes on
+        and the workspace gets a look when it is over.
+        """
+        future: Future[Result] = Future()
+
+        def run() -> None:
+            try:
+                future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        if not wait([future], _A_MOMENT).done:
+            future.add_done_callback(lambda _: self.post(lambda: self.look(workspace)))
+        return future
+
     def next_in_line(self) -> Iterator[str]:
         """Yield the workspaces that were turned away, for as long as there is room."""
         for errand in list(self._turned_away):
@@ -103,8 +124,8 @@ class Backoff:
 
     def holds_until(self) -> float | None:
         """Return the end of the wait, in seconds since the epoch, if it has not come yet."""
-        wait = self._retry_at - time.monotonic()
-        return time.time() + wait if wait > 0 else None
+        left = self._retry_at - time.monotonic()
+        return time.time() + left if left > 0 else None
 
 
 def _failure_of(work: Callable[[], None]) -> AgentTodoError | None:

@@ -7,15 +7,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from agent_todo_daemon.errors import Busy, Refused, StorageError
-from agent_todo_daemon.paths import MIB, file_name_for, make_folder, real, state_folder
+from agent_todo_daemon.paths import MIB, make_folder, state_file, state_folder
 from agent_todo_daemon.workspace.files import Files
 
 _PATIENCE = 0.5  # `running_daemon` takes the lock for a moment.
-
-
-def state_file(settings: str, suffix: str) -> str:
-    """Name a file in the state folder that belongs to the daemon for these settings."""
-    return f"daemon-{file_name_for(real(settings))}.{suffix}"
 
 
 @contextmanager

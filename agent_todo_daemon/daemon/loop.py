@@ -59,7 +59,7 @@ class Daemon:
             due, self._due = self._due, {}
             self._look_once_at(chain(self._errands.next_in_line(), due))
         self._end_errands()
-        return 1 if self._staff.has_faults() or self._sidelines.has_faults() else 0
+        return 1 if self._staff.has_faults() or self._sidelines.faults() else 0
 
     def run(self) -> int:
         self._sidelines = Sidelines(self._staff, self._errands, is_once=False)
@@ -70,6 +70,7 @@ class Daemon:
         self._staff.introduce()
         self._follow_staff()
         self._look_at_what_is_due()
+        self._sidelines.post_faults()
         self._notifier.send("READY=1")
         log.info("ready, with pid %d", os.getpid())
         while not self._is_stopping:
@@ -77,6 +78,7 @@ class Daemon:
             self._notice_clock_jump()
             self._sweep_if_due()
             self._look_at_what_is_due()
+            self._sidelines.post_faults()
         self._notifier.send("STOPPING=1")
         self._end_errands()
         self._ticker.stop()
@@ -167,6 +169,8 @@ class Daemon:
     def _look_at(self, workspace: str, post: Post) -> None:
         self._watcher.follow(workspace, post.watched)
         outcome = post.look()
+        if post.is_in_a_pass:
+            return
         if (due := min(post.due, self._sidelines.after_look(post, outcome))) < math.inf:
             self._due[workspace] = due
 

@@ -9,9 +9,8 @@ import os
 from contextlib import suppress
 
 from agent_todo_daemon.core.wakes import WakeLog
-from agent_todo_daemon.daemon.instance import state_file
 from agent_todo_daemon.errors import AgentTodoError
-from agent_todo_daemon.paths import MIB, state_folder
+from agent_todo_daemon.paths import MIB, state_file, state_folder
 from agent_todo_daemon.workspace.files import Files
 
 log = logging.getLogger(__name__)

@@ -6,6 +6,8 @@ import logging
 import math
 import os
 import time
+from collections.abc import Callable
+from concurrent.futures import Future
 
 from agent_todo_daemon.core.alerts import Alert, damage_alert, owed_alerts
 from agent_todo_daemon.daemon.bell import Bell
@@ -44,8 +46,10 @@ class Post:
         self._courier = Courier(errands, memory)
         self._problems: list[AgentTodoError] = []
         self._troubled_since: float | None = None
-        self._has_ready_work = False
-        self._is_tick_owed = False
+        self._wants_tick = False
+        self._is_tick_owed = self._spends_tick = False
+        self._errands = errands
+        self._pass: Future[Outcome | None] | None = None
         self.assign(fleet, member)
 
     def assign(self, fleet: Fleet, member: Member) -> None:
@@ -73,33 +77,34 @@ class Post:
 
     def tick(self) -> bool:
         """Allow a claim, and tell whether that is worth a look."""
-        self._is_tick_owed |= self._has_ready_work or self.has_changed()
+        self._is_tick_owed |= self._wants_tick or self.is_in_a_pass or self.has_changed()
         return self._is_tick_owed
+
+    @property
+    def is_in_a_pass(self) -> bool:
+        return self._pass is not None
 
     def look_once(self) -> Outcome | None:
         """Make a scheduled pass that no later one follows."""
         self.agent.patience = _GRACE_FOR_LOCK
         self._is_tick_owed = True
-        return self.look(is_last=True)
+        return self._end_pass(self._prepare_pass(Waking.FAILS), report_at_once=True)
 
-    def look(self, is_last: bool = False) -> Outcome | None:
-        """Make a pass. There is no outcome if the workspace is missing or cannot be used."""
-        outcome = None
-        # Taken first, so that a change made during the pass is seen by the next sweep.
-        self._seen = self._found = self._fingerprints()
-        self.due = math.inf
-        self._problems.clear()
-        try:
-            if os.path.lexists(self.agent.workspace):
-                outcome = self._serve(is_last)
-            self._is_tick_owed = False
-        except AgentTodoError as error:
-            self._problems.append(error)
-        except Exception as error:  # A fault of ours in one workspace must not stop the rest.
-            self._problems.append(AgentTodoError("Unexpected {error}", error=repr(error)))
-        if self.has_changed():
-            self._seen = None  # Or deleting a file that the pass made would look like no change.
-        self._handle_problems(report_at_once=is_last)
+    def look(self) -> Outcome | None:
+        """Make a pass. It has no outcome if the workspace is missing or cannot be used.
+
+        One that is slow goes on by itself, and a later look takes its outcome.
+        """
+        is_late = self.is_in_a_pass
+        if self._pass is None:
+            work = self._prepare_pass(self.bell.waking(self._fleet, self.agent))
+            self._pass = self._errands.begin(self.agent.workspace, work)
+        if not self._pass.done():
+            return None
+        ended, self._pass = self._pass, None
+        outcome = self._end_pass(ended.result, report_at_once=False)
+        if is_late and (self._seen is None or (outcome and self._is_tick_owed)):
+            self._look_again_in(0)  # A change or a tick came while it ran.
         return outcome
 
     def leave(self) -> None:
@@ -110,23 +115,47 @@ class Post:
         if self._problems:
             self.complaints.update(self._problems)
 
-    def _serve(self, is_last: bool) -> Outcome:
-        agent, now = self.agent, self.agent.now()
-        outcome = reconcile(
-            agent,
-            now,
-            may_claim=self._is_tick_owed or agent.policy.claim_on_change,
-            waking=Waking.FAILS if is_last else self.bell.waking(self._fleet, agent),
-            told=self._courier.told(self._fleet.settings.alerts),
-        )
+    def _prepare_pass(self, waking: Waking) -> Callable[[], Outcome | None]:
+        # Taken first, so that a change made during the pass is seen by the next sweep.
+        self._seen = self._found = self._fingerprints()
+        self.due = math.inf
+        self._problems.clear()
+        self._spends_tick, self._is_tick_owed = self._is_tick_owed, False
+        agent, told = self.agent, self._courier.told(self._fleet.settings.alerts)
+        may_claim = self._spends_tick or agent.policy.claim_on_change
+
+        def make_pass() -> Outcome | None:
+            exists = os.path.lexists(agent.workspace)
+            return reconcile(agent, agent.now(), may_claim, waking, told) if exists else None
+
+        return make_pass
+
+    def _end_pass(
+        self, result: Callable[[], Outcome | None], report_at_once: bool
+    ) -> Outcome | None:
+        outcome = None
+        try:
+            if outcome := result():
+                self._act_on(outcome)
+        except AgentTodoError as error:
+            self._problems.append(error)
+        except Exception as error:  # A fault of ours in one workspace must not stop the rest.
+            self._problems.append(AgentTodoError("Unexpected {error}", error=repr(error)))
+        if self._problems and not outcome:
+            self._is_tick_owed |= self._spends_tick
+        if self.has_changed():
+            self._seen = None  # Or deleting a file that the pass made would look like no change.
+        self._handle_problems(report_at_once)
+        return outcome
+
+    def _act_on(self, outcome: Outcome) -> None:
         self._log(outcome)
-        self._has_ready_work = outcome.has_ready_work
+        self._wants_tick = outcome.wants_tick
         self.due = min(
             outcome.look_again,
-            self.bell.ring_if_due(self._fleet, agent, outcome.queue, now),
-            self._alert(owed_alerts(outcome.queue, agent.member.id)),
+            self.bell.ring_if_due(self._fleet, self.agent, outcome.queue, self.agent.now()),
+            self._alert(owed_alerts(outcome.queue, self.agent.member.id)),
         )
-        return outcome
 
     def _alert(self, alerts: list[Alert]) -> float:
         return self._courier.send_owed(self.agent, self._fleet.settings.alerts, alerts)

@@ -66,6 +66,8 @@ def _run_command(
         "AGENT_TODO_TASK": wake.task.id,
         "AGENT_TODO_INBOX": agent.files.path(agent.policy.inbox),
         "AGENT_TODO_WORKSPACE": agent.workspace,
+        # So that it finds agent-todo under cron, or from a checkout.
+        "PATH": os.pathsep.join([*os.get_exec_path(), os.path.dirname(agent.directory.program[0])]),
     }
     arguments = [wake_program(agent), *agent.policy.wake_command[1:]]
     make_folder(memory.files.root)

@@ -13,6 +13,7 @@ from agent_todo_daemon.daemon.sideline import Sideline
 from agent_todo_daemon.daemon.staff import Staff
 from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.extras import needing_extra
+from agent_todo_daemon.queue.bulletin import save_faults
 from agent_todo_daemon.queue.reconcile import Outcome
 from agent_todo_daemon.settings.sections import ForumSettings, RelaySettings, WebSettings
 
@@ -54,6 +55,7 @@ class Sidelines:
         self._running: dict[str, Sideline] = {}
         self._settings: dict[str, object] = {}
         self._complaints = Complaints()
+        self._posted: list[str] | None = None
 
     def follow(self) -> None:
         """Bring them in step with the staff and its settings."""
@@ -80,10 +82,15 @@ class Sidelines:
     def are_all_started(self) -> bool:
         return not self._complaints.standing
 
-    def has_faults(self) -> bool:
-        return not self.are_all_started or any(
-            sideline.complaints.standing for sideline in self._running.values()
-        )
+    def faults(self) -> list[str]:
+        everyone = [self._complaints, *(sideline.complaints for sideline in self._running.values())]
+        return [line for complaints in everyone for line in complaints.lines()]
+
+    def post_faults(self) -> None:
+        """Let `status`, `doctor` and the board know."""
+        if (faults := self.faults()) != self._posted:
+            self._posted = faults
+            save_faults(self._staff.fleet.directory.origin.settings, faults)
 
     def after_look(self, post: Post, outcome: Outcome | None) -> float:
         dues = [sideline.after_look(post, outcome) for sideline in self._running.values()]

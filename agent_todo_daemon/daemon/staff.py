@@ -37,8 +37,10 @@ class Staff:
         """Read the files again, and return the workspaces that are no longer served."""
         before, posts_before = self.fleet, self.posts
         self._adopt(load_fleet(self._origin, before.settings, before.config))
-        if was_asked or not self.fleet.faults:
+        if not self.fleet.faults:
             log.info("reloaded the settings and OpenClaw's config")
+        elif was_asked:
+            log.info("read the files again, and one is still at fault")
         for workspace, post in self.posts.items():
             if workspace not in posts_before:
                 _introduce(post)
@@ -70,7 +72,9 @@ class Staff:
                 make_folder(local_workspace())
         if not fleet.faults:
             remember(directory)
-        faults = [last_good_stays(fault) if fleet.config else fault for fault in fleet.faults]
+        faults = [
+            fault if fleet.config is None else last_good_stays(fault) for fault in fleet.faults
+        ]
         skipped = [unresolved_error(*pair) for pair in directory.unresolved.items()]
         self._complaints.update(faults + skipped + fleet.unknown_names())
 

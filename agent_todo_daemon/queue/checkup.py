@@ -19,7 +19,7 @@ from agent_todo_daemon.queue.skills import check_copy
 from agent_todo_daemon.workspace.archive import ARCHIVE
 from agent_todo_daemon.workspace.files import DATA_FOLDER
 from agent_todo_daemon.workspace.heartbeat import HeartbeatFile
-from agent_todo_daemon.workspace.store import LOCK
+from agent_todo_daemon.workspace.store import LOCK, TASKS
 
 
 @dataclass(frozen=True)
@@ -74,11 +74,17 @@ def _is_damaged(agent: Agent) -> bool:
         agent.store.read()
     except DamagedQueue:
         return True
-    return False
+    return agent.store.was_deleted()
 
 
 def _check_queue(agent: Agent) -> Iterator[AgentTodoError]:
     queue = agent.store.read()
+    if agent.store.was_deleted():
+        yield Refused(
+            "{path} has been deleted.",
+            "`agent-todo doctor --repair` restores its last good copy.",
+            path=agent.files.path(TASKS),
+        )
     for task in queue.tasks:
         if task.status not in STATUSES:
             yield Refused(

@@ -11,7 +11,7 @@ from agent_todo_daemon.core.details import check_length
 from agent_todo_daemon.core.drafts import amend, draft, enqueue, enqueue_plan
 from agent_todo_daemon.core.handoff import hand_off
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.selection import next_ready, running_task, takes_work
+from agent_todo_daemon.core.selection import next_ready, running_task, takes_work, waits_for
 from agent_todo_daemon.core.series import current_occurrence
 from agent_todo_daemon.core.task import BLOCKED, Task
 from agent_todo_daemon.errors import Refused
@@ -64,6 +64,14 @@ def edit(agent: Agent, name: str, **details: Any) -> Task:
     with _editing(agent) as (queue, now):
         task = current_occurrence(queue, queue.find(name))
         amend(queue, task, details, agent.policy, now)
+        if task.is_started and waits_for(queue, task, now):
+            agent.warn(
+                Refused(
+                    "Task {id} has started, and goes on. The wait applies to its next attempt.",
+                    "`agent-todo fail {id}` ends this one.",
+                    id=task.short_id,
+                )
+            )
     return task
 
 
@@ -94,6 +102,14 @@ def done(agent: Agent, name: str, note: str = "") -> tuple[Task, bool]:
 
     def act(queue: Queue, task: Task, now: datetime) -> None:
         lifecycle.finish(queue, task, note, agent.policy, now)
+        if left := [step.short_id for step in queue.steps_of(task) if not step.is_finished]:
+            agent.warn(
+                Refused(
+                    "Steps of this plan are still queued: {ids}.",
+                    "Cancel those that are no longer needed.",
+                    ids=", ".join(left[:20]),
+                )
+            )
 
     return _report(agent, name, check_length("note", note), act)
 
@@ -124,7 +140,7 @@ def unblock(agent: Agent, name: str, note: str = "") -> tuple[Task, bool]:
 def cancel(agent: Agent, name: str, reason: str = "") -> Task:
     with _editing(agent) as (queue, now):
         task = current_occurrence(queue, queue.find(name))
-        lifecycle.cancel(queue, task, check_length("reason", reason), now)
+        lifecycle.give_up(queue, task, check_length("reason", reason), now)
     return task
 
 

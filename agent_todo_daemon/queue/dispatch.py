@@ -35,7 +35,7 @@ def dispatch_by_name(
 
 def _remote_address(sender: Agent, name: str) -> str:
     """Return agent@host, or "" if no other machine is known to have such an agent."""
-    from agent_todo_daemon.queue.hosts import known_hosts
+    from agent_todo_daemon.queue.bulletin import known_hosts
 
     agent_id, at, host_name = name.strip().rpartition("@")
     agent_id, host_name = (agent_id, host_name.lower()) if at else (host_name, "")

@@ -15,6 +15,7 @@ from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.queue import exchange
 from agent_todo_daemon.queue.agent import Agent
 from agent_todo_daemon.queue.heartbeat import Waking, maintain_block
+from agent_todo_daemon.workspace.files import DATA_FOLDER
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Outcome:
     queue: Queue
     redrew_inbox: bool
     block_change: str
-    has_ready_work: bool
+    wants_tick: bool
     look_again: float
 
 
@@ -34,14 +35,18 @@ def reconcile(
     """Bring one workspace up to date, writing only what differs. `told` are the alerts sent."""
     agent.redrew_inbox = False
     with exchange.editing(agent, now) as queue:
+        agent.files.remove_leftovers(DATA_FOLDER)
         forget_told(queue, told)
         if may_claim:
             claim(queue, agent.policy, now)
+    queue.close_archive()
     return Outcome(
         queue=queue,
         redrew_inbox=agent.redrew_inbox,
         block_change=keep_block(agent, waking, is_busy=running_task(queue) is not None),
-        has_ready_work=next_ready(queue, now) is not None,
+        # Only the sender can notice that a hand-off has vanished with its receiver's queue.
+        wants_tick=next_ready(queue, now) is not None
+        or any(task.is_delegated and not task.relayed for task in queue.tasks),
         look_again=next_due(queue, agent.policy, now),
     )
 

@@ -72,6 +72,8 @@ def decode_task(fields: Any) -> Task:
             fields[name] = DEFAULTS[name]
         elif type(value) is not expected or (value and not _is_usable(name, value)):
             raise Malformed(Phrase('"{field}" has the wrong type of value', field=name))
+        elif expected is int:
+            fields[name] = min(value, _LARGEST_NUMBER)  # Refusing would let `+ 1` damage a queue.
     task = Task(fields)
     if not task.id.isprintable() or not task.id[:1].isalnum():
         raise Malformed(Phrase("it has no usable id"))
@@ -103,7 +105,7 @@ def to_bytes(text: str) -> bytes:
 
 def _is_usable(name: str, value: int | list[Any]) -> bool:
     if isinstance(value, int):
-        return 0 <= value <= _LARGEST_NUMBER
+        return value >= 0
     return set(map(type, value)) == {dict if name == "history" else str}
 
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 DATA_FOLDER = ".agent-todo"
 
+_TEMPORARY = ".agent-todo-tmp"
 _FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY
 _NO_SUCH_NAME = os.urandom(8).hex()
 _FILE_FLAGS = os.O_NOFOLLOW | os.O_NONBLOCK  # Opening a pipe would otherwise hang.
@@ -79,7 +80,7 @@ class Files:
     ) -> Iterator[None]:
         """Write a temporary file, and put it in place unless the block raises an error."""
         with self._explaining(name), self._parent(name, create=True) as (folder, leaf):
-            temporary = f".{leaf}.{os.urandom(4).hex()}.tmp"
+            temporary = f".{leaf}.{os.urandom(4).hex()}{_TEMPORARY}"
             try:
                 flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
                 with open(os.open(temporary, flags, mode, dir_fd=folder), "wb") as file:
@@ -107,6 +108,14 @@ class Files:
             os.unlink(leaf, dir_fd=folder)
             os.fsync(folder)
 
+    def remove_leftovers(self, folder: str) -> None:
+        """Remove the temporary files of writers that were killed. None may be at work now."""
+        with self._explaining(folder), self._holder(f"{folder}/{_NO_SUCH_NAME}") as (opened, _):
+            for name in os.listdir(opened):
+                if name.startswith(".") and name.endswith(_TEMPORARY):
+                    with suppress(OSError):
+                        os.unlink(name, dir_fd=opened)
+
     def move(self, name: str, new_name: str) -> None:
         """Rename a file or a folder. A link is moved, not followed."""
         with (
@@ -120,7 +129,14 @@ class Files:
         """Append whole lines. They are on disk when this returns."""
         flags = os.O_RDWR | os.O_CREAT | os.O_APPEND
         with self._explaining(name), open(self._open(name, flags), "ab") as file:
-            size = os.fstat(file.fileno()).st_size
+            found = os.fstat(file.fileno())
+            if found.st_nlink > 1:
+                raise StorageError(
+                    "{path} has a hard link, which may be outside the workspace.",
+                    "Put a copy of the file in its place.",
+                    path=self.path(name),
+                )
+            size = found.st_size
             if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
                 file.write(b"\n")  # A crash or a full disk cut the last line short.
             file.write(data)

@@ -24,7 +24,7 @@ TASKS = f"{DATA_FOLDER}/tasks.json"
 LAST_GOOD = f"{DATA_FOLDER}/tasks.last-good.json"
 PAUSED = f"{DATA_FOLDER}/paused"
 LOCK = f"{DATA_FOLDER}/lock"
-LARGEST_QUEUE = 64 * MIB
+LARGEST_QUEUE = 256 * MIB
 PATIENCE = 30.0
 
 
@@ -53,6 +53,8 @@ class Store:
         yield queue
         live = self._move_to_archive(queue)
         if queue.changed or len(live) < len(queue.tasks):
+            if data is None:
+                self._keep_copy_of_deleted_queue()
             data = encode_queue(live, other_keys)
             if len(data) > LARGEST_QUEUE:
                 raise Refused(
@@ -76,6 +78,7 @@ class Store:
     def create(self) -> None:
         """Write an empty queue if there is none. Hold the lock."""
         if self.files.holds(TASKS, None):
+            self._keep_copy_of_deleted_queue()
             self.files.replace(TASKS, encode_queue([], {}))
 
     def set_paused(self, queue: Queue, is_paused: bool) -> None:
@@ -101,6 +104,24 @@ class Store:
         self.files.replace(kept, self.files.read(TASKS, LARGEST_QUEUE) or b"")
         self.files.replace(TASKS, good)
         return self.files.path(kept)
+
+    def was_deleted(self) -> bool:
+        copy = self.files.path(LAST_GOOD)
+        has_copy = os.path.isfile(copy) and not os.path.islink(copy)
+        return has_copy and not os.path.lexists(self.files.path(TASKS))
+
+    def _keep_copy_of_deleted_queue(self) -> None:
+        if self.was_deleted():
+            kept = f"{TASKS}.deleted-{datetime.now():%Y%m%dT%H%M%S.%f}"
+            self.files.move(LAST_GOOD, kept)
+            self._warn(
+                Refused(
+                    "{path} had been deleted, so a new queue was begun.",
+                    "The last copy of the old one is {kept}.",
+                    path=self.files.path(TASKS),
+                    kept=self.files.path(kept),
+                )
+            )
 
     def _queue_of(self, tasks: list[Task]) -> Queue:
         is_paused = os.path.lexists(self.files.path(PAUSED))

@@ -93,6 +93,7 @@ def test_it_says_how_a_brief_reaches_each_agent_or_why_none_can(home):
         assert (found[agent_id][0], said in found[agent_id][1]) == (way, True)
     openclaw.down.touch()
     assert "- agent ops: ⚠️ no brief can reach it: no gateway answers" in todo("doctor").out
+    assert todo("doctor").lines[-1].endswith("no brief can reach: ops, boxed, quiet, typo.")
 
 
 def test_an_unresolved_workspace_cannot_be_reached(home):

@@ -56,7 +56,7 @@ def test_it_tells_what_each_does_and_what_needs_a_person_with_the_daemon_stopped
     broken.tasks_file.write_text("{")
     clock.advance(minutes=5)
     before = coder.snapshot()
-    assert todo("status", "--json").json["daemon"] == {"running": False, "pid": None}
+    assert todo("status", "--json").json["daemon"] == {"running": False, "pid": None, "faults": []}
     agents = by_id()
     assert [a["activity"] for a in agents.values()] == ["working", "paused", "unreadable", "idle"]
     assert agents["coder"]["running"]["id"] == running
@@ -87,7 +87,11 @@ def test_it_shows_the_daemon_its_wakes_and_a_wake_that_failed(home):
     daemon = home.daemon()
     ws.add()
     daemon.wait_for_log("the wake failed")
-    assert todo("status", "--json").json["daemon"] == {"running": True, "pid": daemon.process.pid}
+    assert todo("status", "--json").json["daemon"] == {
+        "running": True,
+        "pid": daemon.process.pid,
+        "faults": [],
+    }
     main = by_id()["main"]
     assert (bool(main["last_wake"]), main["needs_a_person"][0]["kind"]) == (True, "wake failed")
 
@@ -120,6 +124,7 @@ def test_in_a_terminal_fifty_agents_fit_on_one_screen_with_the_busy_first(home):
     assert len(lines) < 24
     assert max(map(cell_len, lines)) <= 80
     assert lines[4].startswith("agent-49")
+    assert "[red]修复" in lines[4]
     assert sum("more, which" in line for line in lines) == 2
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from agent_todo_daemon.workspace.heartbeat import BEGIN
 from tests.support.daemon import NO_SWEEPS, QUICK_RETRIES, QUICK_SWEEPS
-from tests.support.home import ROOT, SCRIPTS, run, wait_for, write
+from tests.support.home import ROOT, run, wait_for, write
 from tests.support.openclaw import StandIn
 
 WITNESS = "agents: {witness: {wake: off}}\n"
@@ -181,13 +181,13 @@ def test_a_command_gets_the_brief_and_runs_one_at_a_time_even_across_a_kill(home
     wait_for(lambda: len(turns(ws)) == 2)
 
 
-def test_the_example_agent_does_a_task(home):
+def test_the_example_agent_does_its_tasks(home):
     ws = home.workspace("notes")
     example = ROOT / "config" / "example-agent.sh"
     home.settings(f"agents: {{notes: {{workspace: ~/notes, wake: [sh, '{example}']}}}}")
-    task = ws.add("Remember this")
-    run("agent-todo-daemon", "--once", env=os.environ | {"PATH": f"{home.bin}:{SCRIPTS}"})
-    assert ws.show(task)["result"] == "Written to journal.txt by notes"
+    tasks = [ws.add("Remember this"), ws.add("And this")]
+    run("agent-todo-daemon", "--once")
+    assert {ws.show(task)["result"] for task in tasks} == {"Written to journal.txt by notes"}
     assert "title: Remember this" in (ws.path / "journal.txt").read_text()
 
 

@@ -6,6 +6,7 @@ import pytest
 from tests.support.daemon import NO_SWEEPS, QUICK_RETRIES
 from tests.support.forum import Forum, OldForum, agent_forum
 from tests.support.home import run, todo, wait_for
+from tests.support.relay import Broker, Machine
 
 
 @pytest.fixture(params=["ours", "1.0.4"])
@@ -248,9 +249,11 @@ def test_the_bridge_follows_the_settings_and_keeps_the_token_to_itself(home, tmp
     daemon = home.daemon()
     with Forum(tmp_path / "forum.db", token="s3cret") as server:
         home.settings(f"forum: {{url: '{server.url}', token: s3cret-not}}")
-        daemon.wait_for_log("missing or wrong token")
+        wait_for(lambda: "- forum: The forum answered 401" in todo("status").out)
+        assert "missing or wrong token" in todo("doctor", status=1).out
         home.settings(f"forum: {{url: '{server.url}', token: s3cret}}")
         daemon.wait_for_log("coder: joined the forum as coder")
+        wait_for(lambda: todo("status", "--json").json["daemon"]["faults"] == [])
         assert agent_forum("check", "--json").json == []
         server.members("ann")[0].create_topic("Hello", "Hello", ["coder"])
         wait_for(lambda: "Hello" in coder.inbox)
@@ -282,3 +285,31 @@ def test_an_idle_bridge_asks_our_server_nothing_new(home, sqlite_forum):
 def test_a_wrong_forum_setting_is_named(home, settings, said):
     home.settings(settings)
     assert said in todo("config", "check", status=1).err
+
+
+def test_a_reply_made_for_a_later_task_does_not_stand_in_for_an_earlier_result(scene):
+    topic = scene.topic()
+    first = scene.finish_task_for(topic)
+    scene.coder("start", scene.coder.add("Second", "--source", f"forum:#{topic}"))
+    scene.as_coder.reply(topic, "About the second.")
+    scene.once()
+    assert first[:8] in scene.replies(topic)[1][1]
+
+
+def test_the_sender_posts_what_another_machine_did(tmp_path, sqlite_forum):
+    (ann,) = sqlite_forum.members("ann")
+    topic = ann.create_topic("Release", "Ready?")["id"]
+    with Broker(tmp_path / "broker") as broker:
+        desk, rented = (Machine(tmp_path, name, broker.url, [name]) for name in ("desk", "rented"))
+        for each in (desk, rented):
+            chosen = json.loads(each.settings_file.read_text())
+            each.settings(json.dumps(chosen | {"forum": {"url": sqlite_forum.url}}))
+        try:
+            desk.start(), rented.start()
+            task = desk["desk"].dispatch("rented@rented", "Deploy", "--source", f"forum:#{topic}")
+            wait_for(lambda: task in rented["rented"].inbox)
+            assert not rented["rented"]("done", task, "--json").json["post_owed"]
+            (reply,) = wait_for(lambda: ann.topic(topic)["replies"])
+            assert reply["author"]["name"] == "desk"
+        finally:
+            desk.stop_daemons(), rented.stop_daemons()

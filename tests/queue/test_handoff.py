@@ -261,3 +261,24 @@ def test_a_cancel_killed_at_any_write_reaches_the_receiver_or_never_happened(pai
             ("blocked", "pending"),
             ("cancelled", "cancelled"),
         ]
+
+
+def test_a_result_that_comes_after_the_brief_was_read_brings_a_follow_up(pair):
+    coder, reviewer = pair
+    main = coder.add("Main")
+    coder("start")
+    reviewer("done", dispatch(coder, "--parent-id", main))
+    assert follow_ups(coder) == ["reviewer finished: Review"]
+
+
+def test_a_dispatched_series_is_changed_at_the_sender_only(pair, clock):
+    coder, reviewer = pair
+    first = dispatch(coder, "--repeat", "0 9 * * *")
+    assert "Edit it there" in reviewer("edit", first, "--repeat", "0 10 * * *", status=1).err
+    coder("edit", first, "--repeat", "0 11 * * *")
+    clock.advance(hours=2)
+    reviewer("done", first)
+    assert [t["not_before"][11:16] for t in reviewer.stored] == ["09:00", "11:00"]
+    coder("edit", first, "--repeat", "off")
+    reviewer("done", reviewer.stored[1]["id"])
+    assert len(reviewer.stored) == 2

@@ -180,3 +180,25 @@ def test_the_briefs_other_commands_run_as_printed(ws, verb, status):
 def test_a_bad_value_adds_nothing(ws, flags):
     assert ws("add", "x", *flags, status=1).err
     assert not ws.data.exists()
+
+
+@pytest.mark.parametrize("ending", ["fail", "block"])
+def test_a_users_time_outlasts_a_retry_and_an_unblock(ws, clock, ending):
+    task = ws.add()
+    ws("start")
+    assert "has started, and goes on" in ws("edit", task, "--not-before", "2027-03-01").err
+    ws(ending, task)
+    ws("unblock", task)
+    assert (ws.show(task)["not_before"][:10], ws.next_title()) == ("2027-03-01", None)
+
+
+def test_cancelling_a_false_promise_counts_as_the_agents_answer(ws):
+    (promise,) = ws("capture", "I'll fix it tomorrow.", "--json").json
+    for task, is_heard in (promise["id"], True), (ws.add(), False):
+        ws("run-pending", "--claim")
+        assert bool(ws("cancel", task, "--json").json["heard_at"]) == is_heard
+
+
+def test_finishing_a_plan_early_names_its_open_steps(ws):
+    plan = ws("plan", "Plan", "--steps", "one", "--json").json
+    assert plan["steps"][0]["id"][:8] in ws("done", plan["id"]).err

@@ -79,9 +79,10 @@ def test_dispatch_needs_no_broker_and_a_host_that_was_off_catches_up(desk, serve
     assert "has not been announced" in coder("dispatch", "First", "--to-agent", ADDRESS).err
     withdrawn = coder.dispatch(ADDRESS, "Withdrawn")
     daemon.passes(desk["main"])
-    assert "has not reached reviewer@server" in desk.todo("doctor").out
+    assert "has not reached reviewer@server" in desk.todo("doctor", status=1).out
     broker.start()
     wait_for(lambda: all(task.get("delivered") for task in coder.stored))
+    assert "has not answered" in coder("why", withdrawn).out
     coder("cancel", withdrawn)
     daemon.wait_for_log("sent the offer", times=3)
     daemon.stop()

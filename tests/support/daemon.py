@@ -1,5 +1,6 @@
 """The daemon as a real process."""
 
+import ctypes
 import os
 import signal
 import subprocess
@@ -18,15 +19,26 @@ QUICK_RETRIES = "from agent_todo_daemon.daemon import errands; errands.SHORTEST_
 _START = "from agent_todo_daemon.cli.daemon import main; raise SystemExit(main())"
 
 
+def without_roots_rights():
+    """Let file modes bind the child even when the tests run as root."""
+    if os.geteuid() == 0:
+        drop_from_bounding_set, dac_override = 24, 1
+        assert ctypes.CDLL(None).prctl(drop_from_bounding_set, dac_override, 0, 0, 0) == 0
+
+
 class Daemon:
-    def __init__(self, log_path, arguments, first=(), env=None):
+    def __init__(self, log_path, arguments, first=(), env=None, **options):
         program = [SCRIPTS / "agent-todo-daemon"]
         if first:
             program = [sys.executable, "-c", "\n".join([*first, _START])]
         self._log_path = log_path
         with log_path.open("wb") as log:
             self.process = subprocess.Popen(
-                [*program, *arguments], stdout=log, stderr=log, env=os.environ | (env or {})
+                [*program, *arguments],
+                stdout=log,
+                stderr=log,
+                env=os.environ | (env or {}),
+                **options,
             )
 
     @property

@@ -192,3 +192,4 @@ class Home:
         for daemon in self._daemons:
             assert "Traceback" not in daemon.log
             assert "Unexpected" not in daemon.log
+            assert " ERROR " not in daemon.log

@@ -1,4 +1,3 @@
-import ctypes
 import json
 import os
 import resource
@@ -9,7 +8,8 @@ import pytest
 from agent_todo_daemon.errors import Busy
 from agent_todo_daemon.workspace.files import Files
 from agent_todo_daemon.workspace.store import LOCK
-from tests.support.home import CASES, run, write
+from tests.support.daemon import without_roots_rights
+from tests.support.home import CASES, SCRIPTS, run, write
 
 OLD_QUEUE = (CASES / "tasks-written-by-1.2.1.json").read_bytes()
 
@@ -20,13 +20,6 @@ def finished(count):
         | dict.fromkeys(["created_at", "completed_at"], f"2026-01-01T00:{n // 60:02}:{n % 60:02}Z")
         for n in range(count)
     ]
-
-
-def without_roots_rights():
-    """Let file modes bind the child even when the tests run as root."""
-    if os.geteuid() == 0:
-        drop_from_bounding_set, dac_override = 24, 1
-        assert ctypes.CDLL(None).prctl(drop_from_bounding_set, dac_override, 0, 0, 0) == 0
 
 
 def test_a_queue_from_1_2_1_opens_whole(ws):
@@ -239,3 +232,23 @@ def test_a_held_lock_is_waited_for_only_so_long(ws):
     files = Files(str(ws.path))
     with files.locked(LOCK, 0), pytest.raises(Busy), files.locked(LOCK, 0.01):
         pass
+
+
+def test_a_deleted_queue_can_be_restored_and_its_copy_is_never_overwritten(ws):
+    task = ws.add("Precious")
+    ws.tasks_file.unlink()
+    assert "has been deleted" in ws("doctor").out
+    ws("doctor", "--repair")
+    assert ws.status_of(task) == "pending"
+    ws.tasks_file.unlink()
+    assert "a new queue was begun" in ws("add", "New").err
+    (kept,) = ws.data.glob("tasks.json.deleted-*")
+    assert "Precious" in kept.read_text()
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_output_that_cannot_be_written_and_input_that_is_closed(ws):
+    program = f"'{SCRIPTS}/agent-todo' --workspace '{ws.path}'"
+    assert "could not be written" in run("/bin/sh", "-c", f"{program} add x >/dev/full").err
+    assert len(ws.stored) == 1
+    assert "No text was given" in run("/bin/sh", "-c", f"{program} capture <&-", status=2).err

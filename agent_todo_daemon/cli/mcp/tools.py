@@ -1,7 +1,7 @@
 """The tools. Their docstrings and the descriptions of their arguments are what a model reads."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -9,6 +9,7 @@ from pydantic import Field
 from agent_todo_daemon.core.explain import explain
 from agent_todo_daemon.core.selection import running_task
 from agent_todo_daemon.core.task import Task, all_fields
+from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.queue import commands, views
 from agent_todo_daemon.queue.agent import Agent
 from agent_todo_daemon.queue.dispatch import dispatch_by_name
@@ -90,7 +91,9 @@ class Tools:
         task of yours that depends on this one, or else as a follow-up task.
         """
         details = _details(locals(), "to_agent")
-        return _short(dispatch_by_name(self._agent(), to_agent, title, **details)[0])
+        warnings: list[AgentTodoError] = []
+        task, _ = dispatch_by_name(self._agent(warnings.append), to_agent, title, **details)
+        return _short(task) | ({"warnings": list(map(str, warnings))} if warnings else {})
 
     def start_task(self, task_id: Id = "") -> Json:
         """Begin the named task, or with no id the current or next one, and get its brief. `task`
@@ -150,9 +153,9 @@ class Tools:
             | {"why": why}
         )
 
-    def _agent(self) -> Agent:
+    def _agent(self, warn: Callable[[AgentTodoError], None] = log.warning) -> Agent:
         """Open the queue for each call, since the settings may change while the server runs."""
-        return Locator(log.warning, self._workspace, config=self._config).agent()
+        return Locator(warn, self._workspace, config=self._config).agent()
 
 
 def _details(arguments: Json, *others: str) -> Json:

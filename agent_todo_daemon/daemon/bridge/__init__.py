@@ -7,10 +7,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
+from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.daemon.bridge.listener import Listener
 from agent_todo_daemon.daemon.bridge.mentions import take_mentions
-from agent_todo_daemon.daemon.bridge.results import post_result
+from agent_todo_daemon.daemon.bridge.results import Span, post_result, time_on
 from agent_todo_daemon.daemon.errands import Backoff, Errands
 from agent_todo_daemon.daemon.post import Post
 from agent_todo_daemon.daemon.sideline import Sideline
@@ -65,7 +66,8 @@ class Bridge(Sideline):
     def after_look(self, post: Post, outcome: Outcome | None) -> float:
         workspace = post.agent.workspace
         account = self._accounts[workspace]
-        owed = [task for task in outcome.queue.tasks if task.post_owed] if outcome else []
+        queue = outcome.queue if outcome else Queue([])
+        owed = [(task, time_on(task, queue)) for task in queue.tasks if task.post_owed]
         if not owed and not account.has_news:
             return math.inf
         if retry := account.backoff.holds_until():
@@ -108,9 +110,11 @@ class Bridge(Sideline):
         self.complaints.update(filter(None, [self._outage, *failures]))
 
 
-def _visit(forum: ForumClient, agent: Agent, owed: list[Task], takes_mentions: bool) -> None:
+def _visit(
+    forum: ForumClient, agent: Agent, owed: list[tuple[Task, Span]], takes_mentions: bool
+) -> None:
     # First, since a reply marks its author's mentions in that topic as read.
     if takes_mentions:
         take_mentions(forum, agent)
-    for task in owed:
-        post_result(forum, agent, task)
+    for task, span in owed:
+        post_result(forum, agent, task, span)

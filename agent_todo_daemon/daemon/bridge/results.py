@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import logging
+import math
 import re
 from http import HTTPStatus
 
+from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.report import forum_topic
 from agent_todo_daemon.core.task import Task, epoch_seconds
 from agent_todo_daemon.daemon.bridge.mentions import MENTION_KEY, add_task_for, topic_if_any
@@ -18,6 +20,8 @@ from agent_todo_daemon.workspace.encoding import to_bytes
 
 log = logging.getLogger(__name__)
 
+Span = tuple[float, float]
+
 # The last line of each post of ours. It tells them from the agent's own, and from each other.
 _SIGNATURE = "`agent-todo {id}`"
 _ANY_SIGNATURE = re.compile(r"^`agent-todo \S+`\Z", re.MULTILINE)
@@ -29,10 +33,23 @@ _REFUSED_FOR_GOOD = (
 )
 
 
-def post_result(forum: ForumClient, agent: Agent, task: Task) -> None:
+def time_on(task: Task, queue: Queue) -> Span:
+    """Return the time in which a reply by the agent stands in for this task's result.
+
+    It ends when another task for that topic starts, whose replies are then its own.
+    """
+    if task.delegated_to:
+        return math.inf, math.inf
+    began = epoch_seconds(task.started_at or task.last_attempt_at or task.created_at)
+    topic = forum_topic(task.source)
+    starts = (epoch_seconds(t.started_at) for t in queue.tasks if forum_topic(t.source) == topic)
+    return began, min((start for start in starts if start > began), default=math.inf)
+
+
+def post_result(forum: ForumClient, agent: Agent, task: Task, span: Span) -> None:
     """If the forum will never take it, the task's history says why, and keeps the result."""
     topic = topic_if_any(forum, int(forum_topic(task.source) or 0))
-    obstacle = _post(forum, agent, task, topic) if topic else Phrase("topic not found")
+    obstacle = _post(forum, agent, task, span, topic) if topic else Phrase("topic not found")
     event, note = (
         ("not posted", obstacle.render(agent.policy.language)) if obstacle else ("posted", "")
     )
@@ -45,13 +62,15 @@ def post_result(forum: ForumClient, agent: Agent, task: Task) -> None:
     log.info("%s: %s %s to %s", one_line(agent.member.id), event, task.short_id, one_line(where))
 
 
-def _post(forum: ForumClient, agent: Agent, task: Task, topic: TopicDetail) -> Phrase | None:
+def _post(
+    forum: ForumClient, agent: Agent, task: Task, span: Span, topic: TopicDetail
+) -> Phrase | None:
     """Return why the result was not posted, if it was not."""
-    began = epoch_seconds(task.started_at or task.last_attempt_at or task.created_at)
     signature = _SIGNATURE.format(id=task.short_id)
     own = [reply for reply in topic["replies"] if _is_by(reply, forum.name)]
     if not any(reply["content"].endswith(signature) for reply in own):
-        if any(_is_since(r, began) and not _ANY_SIGNATURE.search(r["content"]) for r in own):
+        in_time = (r for r in own if _is_since(r, span[0]) and not _is_since(r, span[1]))
+        if any(not _ANY_SIGNATURE.search(reply["content"]) for reply in in_time):
             return Phrase("the agent replied there itself")
         try:
             text = _text(task, agent.policy.language) + signature

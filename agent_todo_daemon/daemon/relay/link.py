@@ -80,6 +80,11 @@ class Link:
     def _run(self) -> None:
         with suppress(asyncio.CancelledError):
             self._loop.run_until_complete(self._life)
+        # The client leaves tasks behind, and asyncio would log each as an error.
+        if left := asyncio.all_tasks(self._loop):
+            for task in left:
+                task.cancel()
+            self._loop.run_until_complete(asyncio.wait(left, timeout=1))
 
     async def _live(self) -> None:
         while True:

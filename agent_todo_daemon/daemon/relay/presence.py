@@ -16,7 +16,7 @@ from nats.js.kv import KeyValue
 from agent_todo_daemon.core.handoff import is_host_name
 from agent_todo_daemon.core.task import time_text
 from agent_todo_daemon.errors import AgentTodoError, Refused
-from agent_todo_daemon.queue.hosts import Host, save_hosts
+from agent_todo_daemon.queue.bulletin import Host, save_hosts
 
 BUCKET = "agent-todo-hosts"
 ANNOUNCE_SECONDS = 30.0
@@ -91,8 +91,7 @@ class Presence:
         return (before and before.agents) != (agents if instance else None)
 
     def _save(self) -> None:
-        with suppress(AgentTodoError):  # Only `agents list` and a bare id depend on it.
-            save_hosts(self.settings, [self._hosts[name] for name in sorted(self._hosts)])
+        save_hosts(self.settings, [self._hosts[name] for name in sorted(self._hosts)])
 
 
 def _read(data: bytes) -> tuple[str, dict[str, str]]:

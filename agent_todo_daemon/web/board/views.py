@@ -27,8 +27,8 @@ from agent_todo_daemon.core.task import (
 from agent_todo_daemon.errors import AgentTodoError, NotFound, Refused
 from agent_todo_daemon.language import Phrase, shortened
 from agent_todo_daemon.queue import views
+from agent_todo_daemon.queue.bulletin import known_hosts, standing_faults
 from agent_todo_daemon.queue.directory import unresolved_error
-from agent_todo_daemon.queue.hosts import known_hosts
 from agent_todo_daemon.queue.overview import AgentState
 from agent_todo_daemon.web.board.site import Site
 from agent_todo_daemon.web.board.words import WORDS
@@ -49,12 +49,16 @@ def fleet_page(request: Request) -> Response:
     version = site.version  # Before the queues are read, so that no change is missed.
     states = sorted(site.states().items(), key=lambda pair: pair[1].urgency())
     agents = [(slug, state, _open_tasks(state)) for slug, state in states]
+    unresolved = [
+        unresolved_error(*pair).render(language_of(request))
+        for pair in site.directory.unresolved.items()
+    ]
     return _page(
         request,
         "fleet",
         version,
         concerns=[(slug, state, concern) for slug, state in states for concern in state.concerns],
-        unresolved=[unresolved_error(*pair) for pair in site.directory.unresolved.items()],
+        faults=[*standing_faults(site.directory.origin.settings), *unresolved],
         busy=[(slug, state, tasks) for slug, state, tasks in agents if tasks],
         quiet=[(slug, state) for slug, state, tasks in agents if not tasks],
         hosts=known_hosts(site.directory),
