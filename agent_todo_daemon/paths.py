@@ -59,6 +59,20 @@ def real(path: str) -> str:
     return os.path.realpath(os.path.expanduser(path))
 
 
+def naming_error(path: str) -> BadFile | None:
+    """Say why this system can have no file of that name, if it cannot."""
+    try:
+        os.fsencode(path)
+    except UnicodeEncodeError:
+        return BadFile(
+            "The path {path} cannot be written in this locale's encoding, {encoding}.",
+            "Use a UTF-8 locale, or set PYTHONUTF8=1.",
+            path=path,
+            encoding=sys.getfilesystemencoding(),
+        )
+    return None
+
+
 def is_within(path: str, folder: str) -> bool:
     return f"{path}/".startswith(f"{folder.rstrip('/')}/")
 

@@ -1,11 +1,13 @@
+import os
 import re
+import sys
 
 import pytest
 
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.errors import BadFile
 from agent_todo_daemon.settings import SCHEMA, load_settings
-from tests.support.home import ROOT, todo
+from tests.support.home import ROOT, run, todo
 
 EXAMPLE = ROOT / "config" / "config.example.yaml"
 CLEAN = "timezone: Asia/Shanghai\ndefaults:\n  active_hours: '09:00-22:30'\n  heartbeat: 'off'\n"
@@ -104,3 +106,12 @@ def test_config_check(home):
     home.settings("langauge: zh")
     assert "Did you mean language?" in todo("config", "check", status=1).err
     assert "does not exist" in todo("config", "check", "--config", "nope.yaml", status=1).err
+
+
+def test_a_path_that_the_locale_cannot_hold_is_named(home):
+    legacy = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    status = 0 if sys.platform == "darwin" else 1  # File names are always UTF-8 there.
+    home.openclaw("{agents: {list: [{id: 'main', workspace: '~/主'}]}}")
+    assert status == ("UTF-8 locale" in run("agent-todo", "agents", "list", env=legacy).err)
+    home.settings("agents: {notes: {workspace: ~/笔记}}")
+    assert status == ("UTF-8 locale" in run("agent-todo", "list", env=legacy, status=status).err)

@@ -13,7 +13,7 @@ from agent_todo_daemon import __version__
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.errors import AgentTodoError, NotFound, Refused
 from agent_todo_daemon.openclaw import LOCATION_VARIABLES, PATH_VARIABLES, plain_id
-from agent_todo_daemon.paths import absolute, default_settings, fingerprint
+from agent_todo_daemon.paths import absolute, default_settings, fingerprint, naming_error
 from agent_todo_daemon.workspace.files import Files
 from agent_todo_daemon.workspace.identity import read_identity
 
@@ -203,8 +203,8 @@ def shared_id_error(name: str, workspaces: list[str]) -> Refused:
     )
 
 
-def unresolved_error(agent_id: str, path: str) -> Refused:
-    return Refused(
+def unresolved_error(agent_id: str, path: str) -> AgentTodoError:
+    return naming_error(path) or Refused(
         "The workspace of agent '{id}' is '{path}', which depends on the folder or the variables "
         "that OpenClaw was started with.",
         "Make it an absolute path there, or set agents.{id}.workspace in agent-todo's settings.",

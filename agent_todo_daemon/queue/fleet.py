@@ -16,6 +16,7 @@ from agent_todo_daemon.paths import (
     default_settings,
     fingerprint,
     local_workspace,
+    naming_error,
     own_program,
     real,
 )
@@ -185,7 +186,7 @@ def _enrol_unlisted(
 
 
 def _is_knowable(path: str) -> bool:
-    return os.path.isabs(path) and "${" not in path
+    return os.path.isabs(path) and "${" not in path and not naming_error(path)
 
 
 def _entry_for(agent_id: str, names: Iterable[str]) -> str | None:

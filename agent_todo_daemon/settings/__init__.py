@@ -8,7 +8,7 @@ from typing import Any
 
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.errors import BadFile
-from agent_todo_daemon.paths import MIB, read_user_file
+from agent_todo_daemon.paths import MIB, naming_error, read_user_file
 from agent_todo_daemon.settings import sections, values
 from agent_todo_daemon.settings.schema import AnyKey, Schema, read_yaml
 
@@ -76,6 +76,8 @@ def load_settings(path: str, must_exist: bool = False, may_be_empty: bool = True
     document = read_yaml(data or b"", SCHEMA, path)
 
     def beside_settings(typed: str) -> str:
+        if error := naming_error(typed):
+            raise error
         return os.path.normpath(os.path.join(os.path.dirname(path), os.path.expanduser(typed)))
 
     def program(typed: str) -> str:
