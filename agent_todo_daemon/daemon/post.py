@@ -33,6 +33,7 @@ _LAST_RETRY = 2.0
 # A file caught in the middle of a save, or a lock held by a command, is not worth a word.
 _GRACE_FOR_FAULT = 0.5
 _GRACE_FOR_LOCK = 10.0
+_PATIENCE_OF_ERRAND = 2.0
 
 
 class Post:
@@ -41,9 +42,9 @@ class Post:
     def __init__(self, fleet: Fleet, member: Member, errands: Errands) -> None:
         self.complaints = Complaints(member.id)
         self.due = math.inf
-        self.memory = memory = Memory(fleet.directory.origin.settings, member.workspace)
-        self.bell = Bell(errands, memory)
-        self._courier = Courier(errands, memory)
+        self.memory = Memory(fleet.directory.origin.settings, member.workspace)
+        self.bell = Bell(errands, self.memory)
+        self._courier = Courier(errands, self.memory)
         self._problems: list[AgentTodoError] = []
         self._troubled_since: float | None = None
         self._wants_tick = False
@@ -58,14 +59,17 @@ class Post:
         self.agent = Agent(fleet.directory, member, self._problems.append, patience=0)
         self.name = one_line(member.id)
         self.watched = [self.agent.files.path(n) for n in (TASKS, PAUSED, member.policy.inbox)]
-        self._swept = self.watched + [self.agent.files.path(name) for name in (HEARTBEAT, CACHE)]
+        self._swept = [
+            self.agent.files.path(n) for n in (TASKS, member.policy.inbox, HEARTBEAT, CACHE)
+        ]
+        self._pause_mark = self.agent.files.path(PAUSED)
         self._seen: object = None
 
-    def agent_for_errand(self, patience: float = 2.0) -> Agent:
+    def agent_for_errand(self) -> Agent:
         """Open the queue anew for another thread, which can afford to wait for the lock."""
         agent = self.agent
         # The next pass meets whatever this would warn of, and reports it.
-        return Agent(agent.directory, agent.member, lambda _: None, patience)
+        return Agent(agent.directory, agent.member, lambda _: None, _PATIENCE_OF_ERRAND)
 
     def has_changed(self) -> bool:
         return self._seen != self._fingerprints()
@@ -77,7 +81,10 @@ class Post:
 
     def tick(self) -> bool:
         """Allow a claim, and tell whether that is worth a look."""
-        self._is_tick_owed |= self._wants_tick or self.is_in_a_pass or self.has_changed()
+        waits_for_tick = not self.agent.policy.claim_on_change
+        self._is_tick_owed |= self._wants_tick or (
+            waits_for_tick and (self.is_in_a_pass or self.has_changed())
+        )
         return self._is_tick_owed
 
     @property
@@ -103,7 +110,7 @@ class Post:
             return None
         ended, self._pass = self._pass, None
         outcome = self._end_pass(ended.result, report_at_once=False)
-        if is_late and (self._seen is None or (outcome and self._is_tick_owed)):
+        if is_late and not self._problems and (self._seen is None or self._is_tick_owed):
             self._look_again_in(0)  # A change or a tick came while it ran.
         return outcome
 
@@ -161,7 +168,8 @@ class Post:
         return self._courier.send_owed(self.agent, self._fleet.settings.alerts, alerts)
 
     def _fingerprints(self) -> object:
-        found = [fingerprint(path) for path in self._swept]
+        # The mark is nearly always missing, and a `stat` that fails is slow.
+        found = [*map(fingerprint, self._swept), os.access(self._pause_mark, os.F_OK)]
         return found if any(found) else os.path.isdir(self.agent.workspace)
 
     def _log(self, outcome: Outcome) -> None:

@@ -6,6 +6,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 
 from watchdog import events
 from watchdog.observers import Observer
@@ -68,10 +69,7 @@ class Watcher:
 
     def follow(self, subject: str, paths: Iterable[str]) -> None:
         """Report on these files from now on. Call again whenever their folders may have changed."""
-        wanted: dict[str, set[str]] = {}
-        for path in paths:
-            folder, name = _nearest_existing_folder(path)
-            wanted.setdefault(folder, set()).add(name)
+        wanted = _names_by_folder(paths)
         for path in self._followed.pop(subject, set()) - wanted.keys():
             del self._folders[path].names[subject]
             if not self._folders[path].names:
@@ -108,9 +106,13 @@ class Watcher:
             folder.watch = None
 
 
-def _nearest_existing_folder(path: str) -> tuple[str, str]:
-    """Return the folder to watch for a file that may not exist yet, and the name to wait for."""
-    folder, name = os.path.split(path)
-    while not os.path.isdir(folder):
-        folder, name = os.path.split(folder)
-    return os.path.realpath(folder), name
+def _names_by_folder(paths: Iterable[str]) -> dict[str, set[str]]:
+    """For a file whose folder does not exist yet, the nearest that does is watched."""
+    is_folder, real = cache(os.path.isdir), cache(os.path.realpath)
+    wanted: dict[str, set[str]] = {}
+    for path in paths:
+        folder, name = os.path.split(path)
+        while not is_folder(folder):
+            folder, name = os.path.split(folder)
+        wanted.setdefault(real(folder), set()).add(name)
+    return wanted

@@ -88,14 +88,14 @@ class Agent:
     def edit(self, now: datetime) -> Iterator[Queue]:
         """Change the queue under its lock, then bring the inbox and the cache up to date."""
         with self.store.locked(self.patience):
-            with self.store.edit() as queue:
+            with self.store.edit(self._redraw_inbox) as queue:
                 settle(queue, self.policy, now)
                 yield queue
                 if queue.changed:
                     settle(queue, self.policy, now)
             with self.store.tolerating_failure():
                 self.files.update(CACHE, self.directory.only(self.member).encode())
-            with self.store.tolerating_failure():
-                self.redrew_inbox |= self.files.update(
-                    self.policy.inbox, to_bytes(self.brief(queue))
-                )
+
+    def _redraw_inbox(self, queue: Queue) -> None:
+        with self.store.tolerating_failure():
+            self.redrew_inbox |= self.files.update(self.policy.inbox, to_bytes(self.brief(queue)))

@@ -45,8 +45,11 @@ class Store:
         return self.files.locked(LOCK, patience)
 
     @contextmanager
-    def edit(self) -> Iterator[Queue]:
-        """Give the queue, and save it if it changed and no error was raised. Hold the lock."""
+    def edit(self, on_saved: Callable[[Queue], None]) -> Iterator[Queue]:
+        """Give the queue, and save it if it changed and no error was raised. Hold the lock.
+
+        `on_saved` comes before the spare copy is written, since an agent may be waiting for it.
+        """
         data = self.files.read(TASKS, LARGEST_QUEUE)
         tasks, other_keys = self._decode(data)
         queue = self._queue_of(tasks)
@@ -63,6 +66,7 @@ class Store:
                     limit=LARGEST_QUEUE // MIB,
                 )
             self.files.replace(TASKS, data)
+        on_saved(queue)
         if data is not None:
             # A copy and not a hard link, which would be damaged along with the original.
             with self.tolerating_failure():

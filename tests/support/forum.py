@@ -6,7 +6,6 @@ and `postgres` beside it, and runs each test on both databases; `sqlite_forum` n
 
 import contextlib
 import http.client
-import io
 import json
 import os
 import subprocess
@@ -22,7 +21,7 @@ from agent_todo_daemon.forum.storage.database import Database
 from agent_todo_daemon.web.access import Access, Address
 from agent_todo_daemon.web.forum.app import forum_server
 from tests.forum.stand_in import OldForumStandIn
-from tests.support.home import SCRIPTS, Result, wait_for
+from tests.support.home import SCRIPTS, in_this_process, wait_for
 
 FORUM_VARIABLES = (
     "FORUM_URL",
@@ -59,15 +58,7 @@ def send(url, method, path, body=None, headers=None):
 
 
 def agent_forum(*arguments, status=0):
-    """Run `agent-forum` in this process."""
-    out, err = io.StringIO(), io.StringIO()
-    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
-        try:
-            exit_status = main([str(argument) for argument in arguments])
-        except SystemExit as exit:
-            exit_status = exit.code
-    assert exit_status == status, out.getvalue() + err.getvalue()
-    return Result(exit_status, out.getvalue(), err.getvalue())
+    return in_this_process(main, arguments, status)
 
 
 @contextlib.contextmanager

@@ -63,11 +63,14 @@ class Result:
 
 
 def todo(*arguments, status=0):
-    """Run `agent-todo` in this process."""
+    return in_this_process(main, arguments, status)
+
+
+def in_this_process(program, arguments, status):
     out, err = io.StringIO(), io.StringIO()
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         try:
-            exit_status = main([str(argument) for argument in arguments])
+            exit_status = program([str(argument) for argument in arguments])
         except SystemExit as exit:
             exit_status = exit.code
     assert exit_status == status, out.getvalue() + err.getvalue()
