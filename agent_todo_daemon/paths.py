@@ -119,6 +119,12 @@ def read_user_file(path: str, limit: int) -> bytes | None:
 
 
 def read_up_to(limit: int, file: BinaryIO, path: str) -> bytes:
+    # A device or a pipe has no size, and may have no end.
+    return file.read(refuse_if_larger(limit, file, path) or limit)
+
+
+def refuse_if_larger(limit: int, file: BinaryIO, path: str) -> int:
+    """Return the size."""
     size = os.fstat(file.fileno()).st_size
     if size > limit:
         raise BadFile(
@@ -127,4 +133,4 @@ def read_up_to(limit: int, file: BinaryIO, path: str) -> bytes:
             path=path,
             limit=limit // MIB,
         )
-    return file.read(size or limit)  # A device or a pipe has no size, and may have no end.
+    return size

@@ -19,7 +19,7 @@ BENCHMARKS = {
 ON_REQUEST = {"openclaw": openclaw.measure}
 CHARTED = {
     "commands": "One command, as a whole process",
-    "race": "From starting the command that adds a task to its start, after a quiet minute",
+    "race": "From starting to add a task to our brief, or the peer's job, when idle",
 }
 
 known = BENCHMARKS | ON_REQUEST

@@ -2,6 +2,7 @@
 
 import shutil
 import statistics
+import subprocess
 import sys
 import time
 from collections import defaultdict
@@ -36,9 +37,8 @@ def measure() -> dict[str, float]:
     median = {key: statistics.median(values) * 1000 for key, values in seconds.items()}
     print(f"  {'finished + open':20}" + "".join(f"{f'{f:,} + {o:,}':>20}" for f, o in SIZES))
     for name in commands[SIZES[0]]:
-        cells = (
-            f"{median[name, s]:.1f} ms {median[name, s] / median[BARE, s]:5.2f}x" for s in SIZES
-        )
+        times = ((median.get((name, size)), median[BARE, size]) for size in SIZES)
+        cells = (f"{ms:.1f} ms {ms / bare:5.2f}x" if ms else "-" for ms, bare in times)
         print(f"  {name:20}" + "".join(f"{cell:>20}" for cell in cells))
     return {name: median[name, SIZES[0]] for name in commands[SIZES[0]]}
 
@@ -54,9 +54,10 @@ def _prepare(home: Home, place: Path, finished: int, still_open: int) -> dict[st
         "add": [AGENT_TODO, "add", "Write the report"],
         "run-pending --claim": [AGENT_TODO, "run-pending", "--claim"],
         "done": [AGENT_TODO, "done", str(tasks[finished]["id"]), "--note", "Written"],
-        "huey: enqueue": peers.huey_enqueue(place, waiting=still_open),
     }
-    if TASKWARRIOR:
+    if finished == SIZES[0][0]:  # It keeps no finished tasks.
+        commands["huey: enqueue"] = peers.huey_enqueue(place, waiting=still_open)
+    if TASKWARRIOR and subprocess.check_output([TASKWARRIOR, "--version"]).startswith(b"2."):
         (home.path / ".taskrc").touch()
         program = [TASKWARRIOR, f"rc.data.location={place}/taskwarrior", "rc.confirmation=off"]
         _fill_taskwarrior(place / "taskwarrior", tasks)

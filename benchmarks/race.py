@@ -1,4 +1,4 @@
-"""From starting the command that adds a task to its start: ours, huey's and pueue's."""
+"""From starting the command that adds a task to our brief, and to huey's and pueue's job."""
 
 import random
 import statistics
@@ -12,12 +12,12 @@ from benchmarks import peers
 from benchmarks.daemon import daemon_in
 from benchmarks.home import AGENT_TODO, Home, spread, throw_away_home, wait_until
 
-SAMPLES = 9
+SAMPLES = 11
 QUIET_SECONDS = 60
 
 
 def measure() -> dict[str, float]:
-    """Each sample has a queue of its own, so that all follow a quiet minute."""
+    """Ours and huey have a queue for each sample, so that all follow a quiet minute."""
     chooser = random.Random(1)
     times: dict[str, list[float]] = {"agent-todo": [], "huey": []}
     with throw_away_home(SAMPLES) as home, ExitStack() as stack:
@@ -32,7 +32,8 @@ def measure() -> dict[str, float]:
                 "huey": (enqueue, (place / "mark").exists),
             }
             for name, (command, has_started) in runs.items():
-                time.sleep(chooser.random())
+                # huey then looks every 10 s, and a task must come at any point of that period.
+                time.sleep(chooser.uniform(0, 10 if name == "huey" else 1))
                 times[name].append(_time(home, place, command, has_started))
             if pueue:
                 time.sleep(chooser.random())

@@ -127,12 +127,15 @@ def _prove(
 def _repair_all(agents: list[Agent], findings: list[Finding]) -> Iterator[Phrase]:
     for agent in agents:
         with faults_into(findings):
-            if kept := repair(agent):
+            kept, path = repair(agent), agent.files.path(TASKS)
+            if kept:
                 yield Phrase(
                     "Restored the last good copy of {path}. The damaged file is kept as {kept}.",
-                    path=agent.files.path(TASKS),
+                    path=path,
                     kept=kept,
                 )
+            elif kept is not None:
+                yield Phrase("Restored the last good copy of {path}.", path=path)
 
 
 def _facts(agent: Agent, fleet: Fleet, survey: Survey, workspace_count: int) -> dict[str, object]:

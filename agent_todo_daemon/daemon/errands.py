@@ -68,7 +68,7 @@ class Errands:
             then(failure)
             self.look(workspace)
 
-        threading.Thread(target=run, daemon=True).start()
+        _beside_the_loop(run)
         return True
 
     def begin(self, workspace: str, work: Callable[[], Result]) -> Future[Result]:
@@ -83,7 +83,7 @@ class Errands:
             except Exception as error:
                 future.set_exception(error)
 
-        threading.Thread(target=run, daemon=True).start()
+        _beside_the_loop(run)
         if not wait([future], _A_MOMENT).done:
             future.add_done_callback(lambda _: self.post(lambda: self.look(workspace)))
         return future
@@ -126,6 +126,13 @@ class Backoff:
         """Return the end of the wait, in seconds since the epoch, if it has not come yet."""
         left = self._retry_at - time.monotonic()
         return time.time() + left if left > 0 else None
+
+
+def _beside_the_loop(run: Callable[[], None]) -> None:
+    try:
+        threading.Thread(target=run, daemon=True).start()
+    except RuntimeError:  # The watches have taken all the threads that this user may have.
+        run()
 
 
 def _failure_of(work: Callable[[], None]) -> AgentTodoError | None:

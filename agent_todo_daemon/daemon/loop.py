@@ -1,4 +1,4 @@
-"""The daemon's loop. Other threads and signal handlers only post messages to it."""
+"""The daemon's loop. Other threads and signal handlers reach it only by posting messages."""
 
 from __future__ import annotations
 

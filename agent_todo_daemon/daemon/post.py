@@ -1,22 +1,22 @@
-"""The daemon's view of one workspace: whether it needs a look, and what to log about it."""
+"""The daemon's view of one workspace: whether it needs a look, and what comes of one."""
 
 from __future__ import annotations
 
-import logging
 import math
 import os
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 
 from agent_todo_daemon.core.alerts import Alert, damage_alert, owed_alerts
 from agent_todo_daemon.daemon.bell import Bell
 from agent_todo_daemon.daemon.complaints import Complaints
 from agent_todo_daemon.daemon.courier import Courier
 from agent_todo_daemon.daemon.errands import Errands
+from agent_todo_daemon.daemon.journal import log_block, log_outcome
 from agent_todo_daemon.daemon.memory import Memory
 from agent_todo_daemon.errors import AgentTodoError, Busy, DamagedQueue
-from agent_todo_daemon.language import one_line, shortened
+from agent_todo_daemon.language import one_line
 from agent_todo_daemon.paths import fingerprint
 from agent_todo_daemon.queue.agent import CACHE, Agent
 from agent_todo_daemon.queue.directory import Member
@@ -26,14 +26,12 @@ from agent_todo_daemon.queue.reconcile import Outcome, keep_block, reconcile
 from agent_todo_daemon.workspace.heartbeat import HEARTBEAT
 from agent_todo_daemon.workspace.store import PAUSED, TASKS
 
-log = logging.getLogger(__name__)
-
 _FIRST_RETRY = 0.001
 _LAST_RETRY = 2.0
 # A file caught in the middle of a save, or a lock held by a command, is not worth a word.
 _GRACE_FOR_FAULT = 0.5
 _GRACE_FOR_LOCK = 10.0
-_PATIENCE_OF_ERRAND = 2.0
+_PATIENCE_OF_ERRAND = _TIME_TO_END_PASS = 2.0
 
 
 class Post:
@@ -109,16 +107,20 @@ class Post:
         if not self._pass.done():
             return None
         ended, self._pass = self._pass, None
+        has_missed_something = is_late and (self.has_changed() or self._is_tick_owed)
         outcome = self._end_pass(ended.result, report_at_once=False)
-        if is_late and not self._problems and (self._seen is None or self._is_tick_owed):
-            self._look_again_in(0)  # A change or a tick came while it ran.
+        if has_missed_something:
+            # A pass that fails may write a little each time, and must not run without a break.
+            self._look_again_in(_GRACE_FOR_FAULT if self._problems else 0)
         return outcome
 
     def leave(self) -> None:
         """Nobody will wake the agent from now on, so its heartbeat must look for work."""
+        if self._pass:  # It may be about to take the block away.
+            wait([self._pass], _TIME_TO_END_PASS)
         self._problems.clear()
         if os.path.lexists(self.agent.workspace):
-            self._log_block(keep_block(self.agent, Waking.FAILS, is_busy=False))
+            log_block(self.agent, keep_block(self.agent, Waking.FAILS, is_busy=False))
         if self._problems:
             self.complaints.update(self._problems)
 
@@ -150,13 +152,13 @@ class Post:
             self._problems.append(AgentTodoError("Unexpected {error}", error=repr(error)))
         if self._problems and not outcome:
             self._is_tick_owed |= self._spends_tick
-        if self.has_changed():
+        if (outcome and (outcome.block_change or outcome.redrew_inbox)) or self.has_changed():
             self._seen = None  # Or deleting a file that the pass made would look like no change.
         self._handle_problems(report_at_once)
         return outcome
 
     def _act_on(self, outcome: Outcome) -> None:
-        self._log(outcome)
+        log_outcome(self.agent, outcome)
         self._wants_tick = outcome.wants_tick
         self.due = min(
             outcome.look_again,
@@ -171,21 +173,6 @@ class Post:
         # The mark is nearly always missing, and a `stat` that fails is slow.
         found = [*map(fingerprint, self._swept), os.access(self._pause_mark, os.F_OK)]
         return found if any(found) else os.path.isdir(self.agent.workspace)
-
-    def _log(self, outcome: Outcome) -> None:
-        for event, task in outcome.queue.events:
-            reason = f" ({task.blocked_reason})" if event == "blocked" else ""
-            line = f"{event} {task.short_id} {shortened(task.title + reason)}"
-            log.info("%s: %s", self.name, one_line(line))
-        if outcome.redrew_inbox and not outcome.queue.events:
-            log.info("%s: wrote %s", self.name, one_line(self.agent.policy.inbox))
-        self._log_block(outcome.block_change)
-
-    def _log_block(self, change: str) -> None:
-        if change == "wrote":
-            log.info("%s: wrote the block in %s", self.name, HEARTBEAT)
-        elif change:
-            log.info("%s: left %s with no block while idle", self.name, HEARTBEAT)
 
     def _handle_problems(self, report_at_once: bool) -> None:
         if not self._problems:

@@ -60,7 +60,7 @@ def check_workspace(agent: Agent) -> Iterator[Finding]:
 
 
 def repair(agent: Agent) -> str | None:
-    """Restore a damaged queue, and return where the damaged file is kept."""
+    """Restore the queue if need be, and return where the damaged file is kept, if any."""
     if not _is_damaged(agent):
         return None
     with agent.store.locked():

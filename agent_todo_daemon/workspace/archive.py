@@ -6,7 +6,7 @@ import json
 from contextlib import suppress
 
 from agent_todo_daemon.core.task import Task
-from agent_todo_daemon.paths import MIB
+from agent_todo_daemon.paths import MIB, refuse_if_larger
 from agent_todo_daemon.workspace.encoding import (
     Malformed,
     decode_task,
@@ -17,6 +17,7 @@ from agent_todo_daemon.workspace.encoding import (
 from agent_todo_daemon.workspace.files import DATA_FOLDER, Files
 
 ARCHIVE = f"{DATA_FOLDER}/archive.jsonl"
+_LARGEST = 2048 * MIB  # For reading, which an agent that hands this one work must do too.
 _LONGEST_LINE = 64 * MIB
 
 
@@ -35,6 +36,8 @@ class Archive:
         needle = to_bytes(containing).lower()
         tasks = {}
         with self._files.reading(ARCHIVE) as file:
+            if file:
+                refuse_if_larger(_LARGEST, file, self._files.path(ARCHIVE))
             while file and (line := file.readline(_LONGEST_LINE)):
                 if needle in line.lower():
                     # A torn line is from a move that never completed: its task stayed live.

@@ -15,6 +15,7 @@ VERSION = 2
 
 _TYPES = {name: list if value == () else type(value) for name, value in DEFAULTS.items()}
 _NOT_TEXT = {name for name, kind in _TYPES.items() if kind is not str}
+_MOST_VALUES = 3_000_000
 _LARGEST_NUMBER = 2**53
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
@@ -27,9 +28,16 @@ class Malformed(Exception):
         self.problem = problem
 
 
+def has_too_many_values(data: bytes) -> bool:
+    """Each takes many times its two bytes in memory. Brackets in texts are counted too."""
+    return len(data) > _MOST_VALUES and data.count(b"[") + data.count(b"{") > _MOST_VALUES
+
+
 def parse_json(data: bytes) -> Any:
     if not data.strip():
         raise Malformed(Phrase("the file is empty"))
+    if has_too_many_values(data):
+        raise Malformed(Phrase("it has more than 3,000,000 lists and objects"))
     try:
         return json.loads(data)
     except json.JSONDecodeError as error:

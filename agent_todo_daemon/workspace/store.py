@@ -11,7 +11,12 @@ from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.errors import AgentTodoError, DamagedQueue, Refused, StorageError
 from agent_todo_daemon.paths import MIB
 from agent_todo_daemon.workspace.archive import Archive
-from agent_todo_daemon.workspace.encoding import Malformed, decode_queue, encode_queue
+from agent_todo_daemon.workspace.encoding import (
+    Malformed,
+    decode_queue,
+    encode_queue,
+    has_too_many_values,
+)
 from agent_todo_daemon.workspace.files import DATA_FOLDER, Files
 
 TYPE_CHECKING = False
@@ -59,9 +64,9 @@ class Store:
             if data is None:
                 self._keep_copy_of_deleted_queue()
             data = encode_queue(live, other_keys)
-            if len(data) > LARGEST_QUEUE:
+            if len(data) > LARGEST_QUEUE or has_too_many_values(data):
                 raise Refused(
-                    "The queue would be larger than the limit of {limit} MiB.",
+                    "The queue would pass its limit of {limit} MiB, or 3,000,000 values.",
                     "Finish or cancel some tasks first.",
                     limit=LARGEST_QUEUE // MIB,
                 )
@@ -94,7 +99,7 @@ class Store:
         queue.is_paused = is_paused
 
     def restore_last_good(self, now: datetime) -> str:
-        """Set a damaged queue aside, and return where it is kept. Hold the lock."""
+        """Return where the damaged queue is kept, or "" if it had been deleted. Hold the lock."""
         good = self.files.read(LAST_GOOD, LARGEST_QUEUE) or b""
         try:
             decode_queue(good)
@@ -105,9 +110,10 @@ class Store:
                 path=self.files.path(TASKS),
             ) from None
         kept = f"{TASKS}.damaged-{now:%Y%m%dT%H%M%S.%f}"
-        self.files.replace(kept, self.files.read(TASKS, LARGEST_QUEUE) or b"")
+        if (damaged := self.files.read(TASKS, LARGEST_QUEUE)) is not None:
+            self.files.replace(kept, damaged)
         self.files.replace(TASKS, good)
-        return self.files.path(kept)
+        return "" if damaged is None else self.files.path(kept)
 
     def was_deleted(self) -> bool:
         copy = self.files.path(LAST_GOOD)

@@ -18,6 +18,11 @@ def by_id():
     return {agent["agent_id"]: agent for agent in todo("status", "--json").json["agents"]}
 
 
+def heed_interrupts():
+    """Tests that run in the background inherit an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @contextmanager
 def in_a_terminal(*arguments):
     """Give the process, and a function that returns what it has drawn on 80 by 24 cells."""
@@ -26,7 +31,9 @@ def in_a_terminal(*arguments):
     os.set_blocking(ours, False)
     environment = {name: os.environ[name] for name in ("HOME", "PATH")} | {"TERM": "xterm"}
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-    process = subprocess.Popen([SCRIPTS / "agent-todo", *arguments], env=environment, **streams)
+    process = subprocess.Popen(
+        [SCRIPTS / "agent-todo", *arguments], env=environment, preexec_fn=heed_interrupts, **streams
+    )
     drawn = bytearray()
 
     def read():

@@ -16,6 +16,7 @@ class Ledger:
         self.workspaces = dict(zip(names, home.agents(*names), strict=True))
         self.acknowledged = {name: {f"old-{name}-{n}" for n in range(100)} for name in names}
         self.results = {}
+        self.events = {}
         for name, ws in self.workspaces.items():
             ws.store(*({"id": task_id} | OLD for task_id in sorted(self.acknowledged[name])))
 
@@ -23,6 +24,7 @@ class Ledger:
         """Take note of a command that exited with 0 and printed this JSON."""
         if task := json.loads(output):
             self.acknowledged[name].add(task["id"])
+            self.events[name, task["id"], task["revision"]] = task["history"][-1]
             if arguments[0] == "done":
                 assert self.results.setdefault(task["id"], task["result"]) == task["result"]
 
@@ -60,11 +62,14 @@ class Ledger:
             own = tasks[name]
             assert not (lost := self.acknowledged[name] - own.keys()), f"lost: {lost}"
             _check_inbox(ws)
+            for (place, task_id, revision), entry in self.events.items():
+                if place == name:
+                    _check_event(own[task_id], revision, entry)
             follow_ups = Counter(task["source"] for task in own.values() if "source" in task)
             for task in own.values():
                 events = [entry["event"] for entry in task.get("history", [])]
                 assert events.count("done") <= 1, f"finished twice: {task}"
-                if task["id"] in self.results and task["status"] != "cancelled":
+                if task["id"] in self.results and not task.get("delegated_to"):
                     assert task["result"] == self.results[task["id"]], f"result changed: {task}"
                 if receiver := task.get("delegated_to"):
                     theirs = tasks[receiver].get(task["id"])
@@ -83,6 +88,14 @@ def _stored_and_archived(ws):
         except ValueError:
             continue  # Cut short by a fault, so its task must be somewhere else.
     return {task["id"]: task for task in archived + live}
+
+
+def _check_event(task, revision, entry):
+    """The event that a command reported still stands at its place in the history."""
+    since = task["revision"] - revision
+    assert since >= 0, f"undone: {entry} of {task}"
+    if since < len(task["history"]):
+        assert task["history"][-1 - since] == entry, f"undone: {entry} of {task}"
 
 
 def _check_inbox(ws):

@@ -45,6 +45,7 @@ def test_a_fault_at_each_write_of_a_hand_off_and_its_archiving(home, tmp_path, f
             id_ for id_ in ledger.acknowledged["coder"] if id_ == task or "old" in id_
         }
         ledger.results.clear()
+        ledger.events.clear()
         command = [sys.executable, "-B", "-c", FAULTY, fault, str(number), *arguments]
         ended = subprocess.run(
             [*command, "--agent", name, "--json"], capture_output=True, text=True

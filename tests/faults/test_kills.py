@@ -74,8 +74,8 @@ def test_sigkill_at_random_moments(home):
     with ThreadPoolExecutor() as pool:
         workers = [pool.submit(storm.keep_commanding, random.Random(SEED + n)) for n in (1, 2)]
         while not storm.is_over and not any(worker.done() for worker in workers):
-            daemon = home.daemon()
-            time.sleep(chooser.uniform(0, 0.5))
+            daemon = home.daemon(ready="INFO a: serving")  # That comes before its first pass.
+            time.sleep(chooser.uniform(0, chooser.choice([0.03, 0.5])))
             daemon.kill()
             storm.counts["daemons killed"] += 1
     for worker in workers:
@@ -87,17 +87,21 @@ def test_sigkill_at_random_moments(home):
     assert storm.counts["commands acknowledged"]
 
 
-@pytest.mark.parametrize("harm", ["lose", "stale inbox", "other result"])
+@pytest.mark.parametrize("harm", ["lost", "inbox", "result changed", "finished twice", "undone"])
 def test_the_ledger_notices_harm(home, harm):
     ledger = Ledger(home, "a")
     ws, task = ledger.workspaces["a"], ledger.run("a", "add", "Work")
     ledger.run("a", "done", task, "--note", "first")
     ledger._check()
-    if harm == "lose":
+    if harm == "lost":
         ws.store(*ws.stored[:-1])
-    elif harm == "stale inbox":
+    elif harm == "inbox":
         write(ws.data / "inbox.md", f"EXECUTE_NOW\nid: {task}\n")
-    else:
+    elif harm == "result changed":
         ws.amend(task, result="second")
-    with pytest.raises(AssertionError, match=r"lost|inbox|result changed"):
+    elif harm == "finished twice":
+        ws.amend(task, revision=3, history=[*ws.stored[-1]["history"], {"event": "done"}])
+    else:
+        ws.amend(task, revision=1, history=ws.stored[-1]["history"][:1])
+    with pytest.raises(AssertionError, match=harm):
         ledger._check()

@@ -9,6 +9,8 @@ from tests.support.home import run, write
 
 
 def in_little_memory():
+    """The limit on CPU time is no measure of speed: it only ends work that has no bound."""
+    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
     if sys.platform == "linux":
         resource.setrlimit(resource.RLIMIT_AS, (200 * MIB, 200 * MIB))
 
@@ -22,6 +24,7 @@ def refusal(ws, *arguments, **options):
     ("name", "limit", "command"),
     [
         ("ws/.agent-todo/tasks.json", 256, "list"),
+        ("ws/.agent-todo/archive.jsonl", 2048, "list --archived"),
         ("ws/.agent-todo/local.json", 1, "add x"),
         ("ws/HEARTBEAT.md", 4, "setup-heartbeat --write"),
         (".config/agent-todo/config.yaml", 1, "config check"),
@@ -47,6 +50,11 @@ def test_a_file_past_its_limit_is_refused_unread(home, ws, name, limit, command,
 def test_nesting_past_the_limit_is_refused(home, ws, name, command):
     write(home.path / name, "[" * 400_000 + "]" * 400_000)
     assert "nested" in refusal(ws, *command.split())
+
+
+def test_a_queue_of_too_many_values_is_refused_unparsed(ws):
+    write(ws.tasks_file, '{"tasks": [], "x": [' + "[]," * 3_000_000 + "0]}")
+    assert "3,000,000 lists and objects" in refusal(ws, "list")
 
 
 def test_includes_and_aliases_that_multiply_are_refused(home, ws):

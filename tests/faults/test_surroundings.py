@@ -52,6 +52,7 @@ def test_folders_renamed_away_and_back_and_one_deleted(home, ledger):
     b.data.rename(home.path / "bin" / "doomed")
     shutil.rmtree(home.path / "bin" / "doomed")
     ledger.acknowledged["b"] = {handed}
+    ledger.events = {key: entry for key, entry in ledger.events.items() if key[0] != "b"}
     ledger.check()
 
 
@@ -62,14 +63,13 @@ def test_the_daemon_outlasts_a_folder_that_it_cannot_write(home, ledger, fault):
     daemon = home.daemon(first=[QUICK_SWEEPS], preexec_fn=without_roots_rights)
     process, unlimited = psutil.Process(daemon.process.pid), resource.RLIM_INFINITY
     ledger.check()
-    process.suspend()
-    with_room = a.tasks_file.stat().st_size
-    ledger.run("a", "add", "Large", "--source", "x" * 50_000)
-    if fault == "read-only":
-        a.data.chmod(0o555)
-    else:
-        process.rlimit(resource.RLIMIT_FSIZE, (with_room + 20_000, unlimited))
-    process.resume()
+    with daemon.suspended(a):
+        with_room = a.tasks_file.stat().st_size
+        ledger.run("a", "add", "Large", "--source", "x" * 50_000)
+        if fault == "read-only":
+            a.data.chmod(0o555)
+        else:
+            process.rlimit(resource.RLIMIT_FSIZE, (with_room + 20_000, unlimited))
     daemon.wait_for_log("a: Cannot use")
     ledger.briefed("b")
     assert a.stored[-1]["status"] == "pending"
@@ -88,13 +88,12 @@ def test_an_overflow_of_the_kernels_event_queue(home, ledger):
     ledger.briefed("a")
     ledger.briefed("b")
     ledger.check()
-    daemon.process.send_signal(signal.SIGSTOP)
     noise = ledger.workspaces["a"].data / "noise"
-    for _ in range(room):
-        noise.touch()
-        noise.unlink()
-    task = ledger.run("b", "add", "Its event is lost")
-    daemon.process.send_signal(signal.SIGCONT)
+    with daemon.suspended(*ledger.workspaces.values()):
+        for _ in range(room):
+            noise.touch()
+            noise.unlink()
+        task = ledger.run("b", "add", "Its event is lost")
     wait_for(lambda: task in ledger.workspaces["b"].inbox)
     ledger.check()
 
@@ -188,11 +187,11 @@ def test_a_writer_that_takes_no_lock_and_saves_in_place(home, ledger):
     assert daemon.log.count("a: claimed") == 5
 
 
-def test_a_workspace_whose_pass_never_ends_stalls_no_other(home, ledger):
+def test_a_workspace_whose_pass_takes_minutes_stalls_no_other(home, ledger):
     a = ledger.workspaces["a"]
-    with (a.data / "archive.jsonl").open("wb") as endless:
-        endless.truncate(2**40)
-    a.store({"id": "needy", "title": "Needy", "depends_on": ["is-it-in-the-archive"]})
+    with (a.data / "archive.jsonl").open("wb") as vast:
+        vast.truncate(2**31)
+    a.store(*({"id": f"needy-{n}", "depends_on": [f"archived-{n}"]} for n in range(300)))
     daemon = home.daemon(first=[NO_SWEEPS])
     ledger.briefed("b")
     assert a.inbox == ""

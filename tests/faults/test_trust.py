@@ -71,6 +71,9 @@ def test_nothing_outside_is_read_or_written_and_nothing_hangs(home, kind):
         for arguments in (
             ["add", "x"],
             ["start"],
+            ["done", "open"],
+            ["dispatch", "y", "--to-agent", "trap-4"],
+            ["setup-heartbeat", "--write"],
             ["list", "--archived"],
             ["install-skill"],
             ["pause"],

@@ -25,7 +25,7 @@ def test_a_queue_and_its_archive(home, clock):
         t["title"]: t["status"] for t in coder.stored if t["id"] in stored and t["status"] != "done"
     }
     assert left == {"Blocked": "blocked", "Deploy": "blocked"}
-    for task in coder.stored:
+    for task in map(coder.show, stored):
         for name in (
             "title",
             "tags",
@@ -36,7 +36,7 @@ def test_a_queue_and_its_archive(home, clock):
             "post_owed",
             "lease_seconds",
         ):
-            assert task.get(name) == stored.get(task["id"], task).get(name)
+            assert task[name] == stored[task["id"]].get(name, task[name])
 
 
 def test_the_daemons_state(home):

@@ -1,11 +1,12 @@
 """The daemon as a real process."""
 
 import ctypes
+import fcntl
 import os
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
 
@@ -45,8 +46,8 @@ class Daemon:
     def log(self):
         return self._log_path.read_text(encoding="utf-8")
 
-    def wait_until_ready(self):
-        wait_for(lambda: "INFO ready" in self.log or self.process.poll() is not None, timeout=60)
+    def wait_until(self, ready):
+        wait_for(lambda: ready in self.log or self.process.poll() is not None, timeout=60)
         assert self.process.poll() is None, self.log
         return self
 
@@ -58,6 +59,18 @@ class Daemon:
 
     def wait_for_log(self, text, times=1):
         wait_for(lambda: self.log.count(text) >= times)
+
+    @contextmanager
+    def suspended(self, *workspaces):
+        """Stop it at a moment when it holds none of these workspaces' locks."""
+        process = psutil.Process(self.process.pid)
+        with ExitStack() as stack:
+            for ws in workspaces:
+                fcntl.flock(stack.enter_context((ws.data / "lock").open()), fcntl.LOCK_EX)
+            process.suspend()
+            wait_for(lambda: process.status() == psutil.STATUS_STOPPED)
+        yield
+        process.resume()
 
     def stop(self):
         self.process.send_signal(signal.SIGTERM)

@@ -181,13 +181,13 @@ class Home:
         launcher.chmod(0o755)
         return launcher
 
-    def daemon(self, *arguments, **options):
+    def daemon(self, *arguments, ready="INFO ready", **options):
         from tests.support.daemon import Daemon
 
         self._daemons.append(
             Daemon(self.path / f"daemon-{len(self._daemons)}.log", arguments, **options)
         )
-        return self._daemons[-1].wait_until_ready()
+        return self._daemons[-1].wait_until(ready)
 
     def stop_daemons(self):
         for daemon in self._daemons:

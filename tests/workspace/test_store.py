@@ -238,7 +238,7 @@ def test_a_deleted_queue_can_be_restored_and_its_copy_is_never_overwritten(ws):
     task = ws.add("Precious")
     ws.tasks_file.unlink()
     assert "has been deleted" in ws("doctor").out
-    ws("doctor", "--repair")
+    assert "damaged" not in ws("doctor", "--repair").out
     assert ws.status_of(task) == "pending"
     ws.tasks_file.unlink()
     assert "a new queue was begun" in ws("add", "New").err
