@@ -95,10 +95,9 @@ def test_a_folder_may_be_deleted_and_made_again(home, first):
     daemon = home.daemon(first=first)
     for folder in (ws.data, ws.path, ws.data):
         briefed(ws)
-        daemon.process.send_signal(signal.SIGSTOP)  # So that it finds a new folder, not a gap.
-        shutil.rmtree(folder)
-        ws("init")
-        daemon.process.send_signal(signal.SIGCONT)
+        with daemon.suspended(ws):  # So that it finds a new folder, not a gap.
+            shutil.rmtree(folder)
+            ws("init")
     briefed(ws)
 
 
