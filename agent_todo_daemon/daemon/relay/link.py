@@ -6,7 +6,9 @@ import asyncio
 import threading
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
+from typing import Any
 
 from nats.aio.client import Client
 from nats.aio.msg import Msg
@@ -51,6 +53,7 @@ class Link:
         self._on_state = on_state
         self._backoff = Backoff(_LONGEST_RETRY)
         self._last_error: Exception | None = None
+        self._stopped: Future[Any] = Future()
         self._loop = asyncio.new_event_loop()
         self._life = self._loop.create_task(self._live())
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -59,8 +62,10 @@ class Link:
         self._thread.start()
 
     def stop(self) -> None:
+        self.stream = ""
         self._loop.call_soon_threadsafe(self._life.cancel)
         self._thread.join(_TIME_TO_STOP)
+        self._stopped.set_result(None)
 
     def announce(self) -> None:
         self._loop.call_soon_threadsafe(self._presence.has_news.set)
@@ -71,8 +76,13 @@ class Link:
         async def send_all() -> list[BaseException | None]:
             return await asyncio.gather(*map(self.publish, letters), return_exceptions=True)
 
-        sending = asyncio.run_coroutine_threadsafe(send_all(), self._loop)
-        return [self._explain(e) if e else None for e in sending.result(_FETCH_SECONDS)]
+        if self.stream:
+            sending = asyncio.run_coroutine_threadsafe(send_all(), self._loop)
+            # A loop that is stopping cancels the send, or never comes to it.
+            wait([sending, self._stopped], _FETCH_SECONDS, FIRST_COMPLETED)
+            if sending.done() and not sending.cancelled():
+                return [self._explain(e) if e else None for e in sending.result()]
+        return [self._explain(ConnectionClosedError()) for _ in letters]
 
     async def publish(self, letter: Letter) -> None:
         await self._jetstream.publish(letter.subject(), letter.encode(self._client.max_payload))
