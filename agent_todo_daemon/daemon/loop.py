@@ -182,6 +182,8 @@ class Daemon:
                 self._notifier.send("WATCHDOG=1")
 
     def _reload(self, was_asked: bool) -> None:
+        if self._is_stopping:  # The sidelines may be stopped already, and none may start.
+            return
         if was_asked:
             self._notifier.send("RELOADING=1")
         if was_asked or not self._staff.fleet.directory.is_current():

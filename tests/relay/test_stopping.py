@@ -1,7 +1,8 @@
-"""The link is stopped while a hand-off is on its way to the broker."""
+"""The link is stopped at an awkward moment."""
 
 import json
 import signal
+import sys
 
 from tests.support.home import wait_for
 
@@ -27,6 +28,13 @@ def send_once_stopped(self, letters):
     return send(self, letters)
 Link.send = send_once_stopped
 """
+# A wake that keeps a stopping daemon waiting, with its link stopped.
+OUTLASTS_SIGTERM = """
+import pathlib, signal, time
+signal.signal(signal.SIGTERM, lambda *_: pathlib.Path("told").touch())
+pathlib.Path("woken").touch()
+time.sleep(30)
+"""
 
 
 def test_a_send_cut_short_by_a_stop_is_no_fault_and_is_made_again(desk, server):
@@ -50,3 +58,18 @@ def test_a_send_that_misses_the_old_link_goes_through_the_new_one(desk, server, 
     daemon.process.send_signal(signal.SIGHUP)
     wait_for(lambda: task in server["reviewer"].inbox)
     assert "WARNING" not in daemon.log
+
+
+def test_a_reload_asked_of_a_daemon_that_is_stopping_is_ignored(desk, broker):
+    wake = [sys.executable, "-c", OUTLASTS_SIGTERM]
+    relay = {"url": broker.url, "host": "desk"}
+    desk.settings(json.dumps({"relay": relay, "defaults": {"wake": wake}}))
+    daemon = desk.start()
+    desk["coder"].add()
+    wait_for((desk["coder"].path / "woken").exists)
+    daemon.process.terminate()
+    wait_for((desk["coder"].path / "told").exists)
+    desk.settings(json.dumps({"relay": relay | {"host": "laptop"}}))
+    daemon.process.send_signal(signal.SIGHUP)
+    assert daemon.process.wait(timeout=30) == 0, daemon.log
+    assert "connected as laptop" not in daemon.log
