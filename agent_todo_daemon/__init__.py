@@ -6,6 +6,7 @@ The names in `__all__` are the whole public Python interface. Every module is pr
 from __future__ import annotations
 
 from agent_todo_daemon.errors import AgentTodoError
+from agent_todo_daemon.version import __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,10 +14,9 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any
 
-    from agent_todo_daemon.queue.agent import Agent
+    from agent_todo_daemon.agents.agent import Agent
 
 __all__ = ["AgentTodoError", "__version__", "add_task", "list_tasks"]
-__version__ = "0.1.0"
 
 # The imports are inside the functions because every command loads this module first.
 
@@ -33,8 +33,8 @@ def add_task(
     depends_on: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Do what `agent-todo add --json` does, and return the task. It is on disk by then."""
+    from agent_todo_daemon.actions.commands import add
     from agent_todo_daemon.core.task import all_fields
-    from agent_todo_daemon.queue.commands import add
 
     if isinstance(tags, str) or isinstance(depends_on, str):
         raise TypeError("tags and depends_on take a list of strings")
@@ -45,8 +45,8 @@ def add_task(
 
 def list_tasks(*, workspace: str | PathLike[str] = "", agent: str = "") -> list[dict[str, Any]]:
     """Return what `agent-todo list --json` prints."""
+    from agent_todo_daemon.actions.queries import current
     from agent_todo_daemon.core.task import all_fields
-    from agent_todo_daemon.queue.views import current
 
     return [all_fields(task) for task in current(_open(workspace, agent)).tasks]
 
@@ -55,6 +55,6 @@ def _open(workspace: str | PathLike[str], agent_id: str) -> Agent:
     import logging
     import os
 
-    from agent_todo_daemon.queue.locate import Locator
+    from agent_todo_daemon.agents.locate import Locator
 
     return Locator(logging.getLogger(__name__).warning, os.fspath(workspace), agent_id).agent()

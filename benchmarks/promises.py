@@ -7,22 +7,22 @@ from pathlib import Path
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from agent_todo_daemon.core.promises import find_promises
-from agent_todo_daemon.core.times import parse_deadline
 from agent_todo_daemon.errors import Refused
+from agent_todo_daemon.parsing.promises import find_promises
+from agent_todo_daemon.parsing.times import parse_deadline
 
 CASES = Path(__file__).parents[1] / "tests" / "cases"
 NOW = datetime(2027, 1, 6, 10, tzinfo=ZoneInfo("Asia/Shanghai"))
 
 
-class Outcome(NamedTuple):
+class PassResult(NamedTuple):
     text: str
     is_promise: bool
     was_found: bool
     deadline_agrees: bool
 
 
-def outcomes(path: Path) -> list[Outcome]:
+def outcomes(path: Path) -> list[PassResult]:
     """Deadlines are compared as moments. Where none is labelled, none may be found."""
     results = []
     for line in path.read_text(encoding="utf-8").strip().split("\n"):
@@ -30,7 +30,7 @@ def outcomes(path: Path) -> list[Outcome]:
         promises = find_promises(case["text"], NOW)
         deadlines = {promise.deadline for promise in promises if promise.deadline} or {None}
         agrees = _moment(case["deadline_phrase"]) in deadlines
-        results.append(Outcome(case["text"], case["commitment"], bool(promises), agrees))
+        results.append(PassResult(case["text"], case["commitment"], bool(promises), agrees))
     return results
 
 
@@ -45,7 +45,7 @@ def _share(part: int, whole: int) -> str:
     return f"{part / whole:.3f} ({part}/{whole})" if whole else "n/a"
 
 
-def _figures(results: list[Outcome]) -> str:
+def _figures(results: list[PassResult]) -> str:
     hits = [result for result in results if result.is_promise and result.was_found]
     return (
         f"precision {_share(len(hits), sum(result.was_found for result in results))}, "

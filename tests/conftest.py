@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
-from agent_todo_daemon.queue.agent import Agent
+from agent_todo_daemon.agents.agent import Agent
 from tests.support.clock import Clock
 from tests.support.home import Home
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from agent_todo_daemon.actions import commands
+from agent_todo_daemon.actions.dispatch import dispatch_by_name
 from agent_todo_daemon.cli.arguments import DETAIL_NAMES
 from agent_todo_daemon.cli.call import Call, Reply
 from agent_todo_daemon.cli.lines import announce, describe, detail_lines, newer_details
-from agent_todo_daemon.core.steps import split_steps
 from agent_todo_daemon.core.task import all_fields
 from agent_todo_daemon.errors import WrongUsage
 from agent_todo_daemon.language import one_line
-from agent_todo_daemon.queue import commands
-from agent_todo_daemon.queue.dispatch import dispatch_by_name
+from agent_todo_daemon.parsing.steps import split_steps
 from agent_todo_daemon.workspace.store import TASKS
 
 TYPE_CHECKING = False

@@ -138,7 +138,7 @@ COMMANDS = {
     "pause": Command("work.pause", "hold the agent's claims and wakes"),
     "resume": Command("work.resume", "end a pause"),
     "list": Command(
-        "look.list_tasks",
+        "queries.list_tasks",
         "list tasks",
         _choice(
             "--status", (*STATUSES, DELEGATED, ""), "only those with this status", metavar="STATUS"
@@ -156,9 +156,9 @@ COMMANDS = {
         _switch("--repeating", "only the open occurrence of each series"),
         _switch("--archived", "list the old finished tasks instead"),
     ),
-    "show": Command("look.show", "print every field of a task", _ID),
-    "why": Command("look.why", "say what a task waits for, and what would free it", _ID),
-    "report": Command("look.report", "print a task's report, ready to post", _ID),
+    "show": Command("queries.show", "print every field of a task", _ID),
+    "why": Command("queries.why", "say what a task waits for, and what would free it", _ID),
+    "report": Command("queries.report", "print a task's report, ready to post", _ID),
     "status": Command(
         "status.status",
         "show what each agent is doing, and what needs a person",
@@ -172,22 +172,22 @@ COMMANDS = {
     ),
     "init": Command("adding.init", "create the queue"),
     "agents": Command(
-        "setup.agents", "list the agents and their workspaces", _choice("action", ("list",), "")
+        "agents.agents", "list the agents and their workspaces", _choice("action", ("list",), "")
     ),
     "setup-heartbeat": Command(
-        "equip.setup_heartbeat",
+        "install.setup_heartbeat",
         "put the queue's block into HEARTBEAT.md, or the heartbeat scratch",
         _switch("--write", "write it; without this, only say what would change"),
         _switch("--all", "in every agent's workspace"),
         _switch("--dry-run", "write nothing, even with --write"),
     ),
     "install-skill": Command(
-        "equip.install_skill",
+        "install.install_skill",
         "teach an agent the queue, and replace agent-todo 1.2.1's scripts",
         _switch("--all", "in every agent's workspace"),
     ),
     "config": Command(
-        "setup.check_config",
+        "agents.check_config",
         "check the settings and OpenClaw's config",
         _choice("action", ("check",), ""),
     ),

@@ -8,12 +8,12 @@ import sys
 from argparse import Namespace
 from functools import cached_property
 
+from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.agents.locate import Locator
 from agent_todo_daemon.core.task import Task, all_fields
 from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.language import Phrase, language_named
 from agent_todo_daemon.openclaw.launcher import launching_skill
-from agent_todo_daemon.queue.agent import Agent
-from agent_todo_daemon.queue.locate import Locator
 
 
 class Reply:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import sys
 
+from agent_todo_daemon.actions.capture import capture as capture_promises
 from agent_todo_daemon.cli.call import Call, Reply
 from agent_todo_daemon.cli.lines import describe
 from agent_todo_daemon.core.details import LONGEST_TEXT
 from agent_todo_daemon.core.task import Task, all_fields
 from agent_todo_daemon.errors import AgentTodoError, WrongUsage
 from agent_todo_daemon.language import Phrase
-from agent_todo_daemon.queue.capture import capture as capture_promises
 
 _HOOK = "post_reply hook: "
 

@@ -8,10 +8,10 @@ import os
 import signal
 import sys
 
-from agent_todo_daemon import __version__
+from agent_todo_daemon.agents.registry import Origin
 from agent_todo_daemon.cli.call import language_from_environment, use_utf8
 from agent_todo_daemon.errors import AgentTodoError
-from agent_todo_daemon.queue.directory import Origin
+from agent_todo_daemon.version import __version__
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -26,7 +26,7 @@ def main(argv: list[str] | None = None) -> int:
     # A reload asked for during the slow imports below would otherwise end the process.
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
 
-    from agent_todo_daemon.daemon.instance import only_daemon
+    from agent_todo_daemon.agents.instance import only_daemon
     from agent_todo_daemon.daemon.loop import Daemon
 
     # Else a slow pass on one thread makes each system call of another wait 5 ms.

@@ -5,31 +5,31 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from agent_todo_daemon.cli.call import Call, Reply
-from agent_todo_daemon.cli.setup import everyone
-from agent_todo_daemon.daemon.instance import running_daemon
-from agent_todo_daemon.daemon.proof import prove_wake, roster_differences
-from agent_todo_daemon.daemon.reach import Reach, Survey
-from agent_todo_daemon.daemon.readiness import checks_of
-from agent_todo_daemon.errors import AgentTodoError, Refused
-from agent_todo_daemon.language import Phrase, one_line
-from agent_todo_daemon.openclaw.launcher import launching_skill
-from agent_todo_daemon.queue.agent import Agent
-from agent_todo_daemon.queue.bulletin import standing_faults
-from agent_todo_daemon.queue.checkup import (
-    Finding,
-    check_fleet,
-    check_workspace,
-    faults_into,
-    repair,
-)
-from agent_todo_daemon.queue.fleet import Fleet, load_fleet
-from agent_todo_daemon.queue.heartbeat import (
+from agent_todo_daemon.actions.heartbeat import (
     claim_command,
     has_block,
     keeps_standing_block,
     script_in,
 )
+from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.agents.daemon_status import standing_faults
+from agent_todo_daemon.agents.discovery import LoadedConfig, load_config
+from agent_todo_daemon.agents.instance import running_daemon
+from agent_todo_daemon.cli.agents import everyone
+from agent_todo_daemon.cli.call import Call, Reply
+from agent_todo_daemon.doctor.checks import (
+    Finding,
+    check_config,
+    check_workspace,
+    faults_into,
+    repair,
+)
+from agent_todo_daemon.doctor.startup import checks_of
+from agent_todo_daemon.doctor.wake_route import Survey, WakeRoute
+from agent_todo_daemon.doctor.wake_test import prove_wake, roster_differences
+from agent_todo_daemon.errors import AgentTodoError, Refused
+from agent_todo_daemon.language import Phrase, one_line
+from agent_todo_daemon.openclaw.launcher import launching_skill
 from agent_todo_daemon.settings import Settings
 from agent_todo_daemon.workspace.heartbeat import HEARTBEAT, HeartbeatFile
 from agent_todo_daemon.workspace.identity import LOCAL_JSON
@@ -37,22 +37,20 @@ from agent_todo_daemon.workspace.store import TASKS
 
 
 def doctor(call: Call) -> Reply:
-    fleet = load_fleet(call.locator.origin(), spare_settings=Settings())
-    directory = fleet.directory
-    call.settings_language = directory.default_policy.language
-    members = everyone(call, fleet)
-    agents = {
-        m.workspace: Agent(directory, directory.member_at(m.workspace), call.warn) for m in members
-    }
-    process = running_daemon(directory.origin.settings)
-    survey = Survey(fleet, daemon_runs=bool(process))
-    findings = list(check_fleet(fleet, members))
+    loaded = load_config(call.locator.origin(), spare_settings=Settings())
+    registry = loaded.registry
+    call.settings_language = registry.default_policy.language
+    specs = everyone(call, loaded)
+    agents = {m.workspace: Agent(registry, registry.spec_at(m.workspace), call.warn) for m in specs}
+    process = running_daemon(registry.origin.settings)
+    survey = Survey(loaded, daemon_runs=bool(process))
+    findings = list(check_config(loaded, specs))
     facts: dict[str, object] = {}
     repairs = list(_repair_all(list(agents.values()), findings)) if call.args.repair else []
     current = None
     try:
-        current = agents[call.locator.workspace(lambda: directory)]
-        facts |= _facts(current, fleet, survey, len(agents))
+        current = agents[call.locator.workspace(lambda: registry)]
+        facts |= _facts(current, loaded, survey, len(agents))
     except AgentTodoError as error:
         if call.args.agent or not any(finding.is_fault for finding in findings):
             findings.append(Finding(error))
@@ -60,16 +58,16 @@ def doctor(call: Call) -> Reply:
         findings += check_workspace(agent)
         if cost := survey.idle_cost(agent):
             findings.append(Finding(cost, is_fault=False))
-    for check in checks_of(fleet.settings):
+    for check in checks_of(loaded.settings):
         with faults_into(findings):
             check()
     if process:
-        standing = standing_faults(directory.origin.settings)
+        standing = standing_faults(registry.origin.settings)
         findings += [Finding(AgentTodoError("{text}", text=text)) for text in standing]
-    facts |= {"settings": directory.origin.settings, "daemon": _daemon_state(process, findings)}
-    reaches = _reaches(call, fleet, survey, list(agents.values()))
+    facts |= {"settings": registry.origin.settings, "daemon": _daemon_state(process, findings)}
+    reaches = _reaches(call, loaded, survey, list(agents.values()))
     if call.args.wake and current:
-        facts |= _prove(fleet, current, bool(process), findings)
+        facts |= _prove(loaded, current, bool(process), findings)
 
     faults = _texts(call, findings, faults=True)
     warnings = _texts(call, findings, faults=False)
@@ -95,11 +93,13 @@ def _all_clear(reaches: list[dict[str, str]]) -> Phrase:
     return Phrase("✅ No faults found.")
 
 
-def _reaches(call: Call, fleet: Fleet, survey: Survey, agents: list[Agent]) -> list[dict[str, str]]:
-    found = [(agent.member.known_as()[0], survey.reach(agent)) for agent in agents]
-    for agent_id, path in fleet.directory.unresolved.items():
+def _reaches(
+    call: Call, loaded: LoadedConfig, survey: Survey, agents: list[Agent]
+) -> list[dict[str, str]]:
+    found = [(agent.spec.known_as()[0], survey.reach(agent)) for agent in agents]
+    for agent_id, path in loaded.registry.unresolved.items():
         why = Phrase("its workspace is unresolved: {path}", path=path)
-        found.append((agent_id, Reach("none", why)))
+        found.append((agent_id, WakeRoute("none", why)))
     return [{"agent_id": id_, "way": reach.way, "why": call.say(reach.why)} for id_, reach in found]
 
 
@@ -110,17 +110,17 @@ def _reach_line(call: Call, agent_id: str, way: str, why: str) -> str:
 
 
 def _prove(
-    fleet: Fleet, agent: Agent, daemon_runs: bool, findings: list[Finding]
+    loaded: LoadedConfig, agent: Agent, daemon_runs: bool, findings: list[Finding]
 ) -> dict[str, object]:
     facts: dict[str, object] = {}
-    if fleet.has_openclaw and agent.member.openclaw:
+    if loaded.has_openclaw and agent.spec.openclaw:
         with faults_into(findings):
-            differences = [Finding(error) for error in roster_differences(fleet)]
+            differences = [Finding(error) for error in roster_differences(loaded)]
             findings += differences
             facts["roster"] = "differs from OpenClaw's ❌" if differences else "as OpenClaw's ✅"
     facts["wake"] = "not proved ❌"
     with faults_into(findings):
-        facts["wake"] = f"answered in {prove_wake(fleet, agent, daemon_runs):.1f} s ✅"
+        facts["wake"] = f"answered in {prove_wake(loaded, agent, daemon_runs):.1f} s ✅"
     return facts
 
 
@@ -138,14 +138,16 @@ def _repair_all(agents: list[Agent], findings: list[Finding]) -> Iterator[Phrase
                 yield Phrase("Restored the last good copy of {path}.", path=path)
 
 
-def _facts(agent: Agent, fleet: Fleet, survey: Survey, workspace_count: int) -> dict[str, object]:
+def _facts(
+    agent: Agent, loaded: LoadedConfig, survey: Survey, workspace_count: int
+) -> dict[str, object]:
     skill = launching_skill()
     return {
         "workspace": agent.workspace,
         "tasks": agent.files.path(TASKS),
         "local config": agent.files.path(LOCAL_JSON),
-        "openclaw config": fleet.location.config,
-        "current agent": "{} ({})".format(*agent.member.known_as()),
+        "openclaw config": loaded.location.config,
+        "current agent": "{} ({})".format(*agent.spec.known_as()),
         "discovered workspaces": workspace_count,
         "heartbeat file": agent.files.path(HEARTBEAT),
         "heartbeat command": claim_command(agent, skill and script_in(skill)),

@@ -6,10 +6,10 @@ import argparse
 import difflib
 from typing import NoReturn
 
-from agent_todo_daemon import __version__
 from agent_todo_daemon.cli.arguments import ALIASES, COMMANDS, EVERYWHERE
 from agent_todo_daemon.cli.call import Call, Reply
 from agent_todo_daemon.cli.parsing import formatter
+from agent_todo_daemon.version import __version__
 
 GROUPS = {
     "add work": ("add", "plan", "dispatch", "capture"),

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len, set_cell_size
 
+from agent_todo_daemon.actions.overview import ACTIVITIES, AgentOverview
+from agent_todo_daemon.agents.daemon_status import Host
+from agent_todo_daemon.agents.registry import unresolved_error
 from agent_todo_daemon.core.summary import age_text
 from agent_todo_daemon.core.task import BLOCKED, DELEGATED, PENDING, epoch_seconds
 from agent_todo_daemon.language import Phrase, one_line, shortened
-from agent_todo_daemon.queue.bulletin import Host
-from agent_todo_daemon.queue.directory import unresolved_error
-from agent_todo_daemon.queue.overview import ACTIVITIES, AgentState
 
 _WIDEST_TITLE = 48
 HEADINGS = {
@@ -36,7 +36,7 @@ class Snapshot:
 
     daemon: str | None
     faults: list[str]
-    agents: list[AgentState]
+    agents: list[AgentOverview]
     hosts: list[Host]
     unresolved: dict[str, str]
     language: str
@@ -51,7 +51,7 @@ class Snapshot:
             Phrase("The daemon is not running. `agent-todo service install` starts it.")
         )
 
-    def row(self, state: AgentState) -> list[str]:
+    def row(self, state: AgentOverview) -> list[str]:
         now, summary = time.time(), state.summary
         task = summary.running
         next_run = state.next_run if self.daemon else None

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import shlex
 
+from agent_todo_daemon.agents.discovery import load_config
+from agent_todo_daemon.agents.registry import Origin
 from agent_todo_daemon.cli.call import Call, Reply
-from agent_todo_daemon.daemon.service import Step, service_for_this_system, withheld_variables
+from agent_todo_daemon.daemon.service.install import (
+    Step,
+    service_for_this_system,
+    withheld_variables,
+)
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import Phrase
-from agent_todo_daemon.queue.directory import Origin
-from agent_todo_daemon.queue.fleet import load_fleet
 
 
 def service(call: Call) -> Reply:
@@ -22,11 +26,11 @@ def service(call: Call) -> Reply:
         absent = Phrase("There is no service at {path}.", path=manager.path)
         return _reply(call, manager.path, removed if existed else absent, steps_left)
 
-    fleet = load_fleet(origin)
-    call.settings_language = fleet.directory.default_policy.language
-    for fault in fleet.faults:
+    loaded = load_config(origin)
+    call.settings_language = loaded.registry.default_policy.language
+    for fault in loaded.faults:
         call.warn(fault)
-    text = manager.render(fleet.directory.origin)
+    text = manager.render(loaded.registry.origin)
     if call.args.action == "print":
         return Reply({"path": manager.path, "text": text}, text)
     if secrets := withheld_variables():
@@ -35,7 +39,7 @@ def service(call: Call) -> Reply:
                 "These look like secrets, and were left out of the service: {names}.",
                 "OpenClaw reads them from {path}.",
                 names=", ".join(secrets),
-                path=f"{fleet.location.state}/.env",
+                path=f"{loaded.location.state}/.env",
             )
         )
     steps_left = manager.install(text)

@@ -7,16 +7,16 @@ import time
 from contextlib import suppress
 from datetime import datetime
 
+from agent_todo_daemon.actions.overview import AgentOverview, overview_of
+from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.agents.daemon_status import known_hosts, standing_faults
+from agent_todo_daemon.agents.instance import running_daemon
+from agent_todo_daemon.agents.locate import Locator
+from agent_todo_daemon.agents.state import AgentState
 from agent_todo_daemon.cli.call import NOTHING_MORE, Call, Reply
 from agent_todo_daemon.cli.output import as_json, print_reply
 from agent_todo_daemon.cli.screen import Snapshot, plain_text
 from agent_todo_daemon.core.task import exact_time_text, time_text
-from agent_todo_daemon.daemon.instance import running_daemon
-from agent_todo_daemon.daemon.memory import Memory
-from agent_todo_daemon.queue.agent import Agent
-from agent_todo_daemon.queue.bulletin import known_hosts, standing_faults
-from agent_todo_daemon.queue.locate import Locator
-from agent_todo_daemon.queue.overview import AgentState, state_of
 
 _WATCH_SECONDS = 1.0
 
@@ -44,25 +44,27 @@ def _snapshot(call: Call) -> Snapshot:
     """The settings are looked at again each time, for `--watch`."""
     args = call.args
     locator = Locator(call.warn, args.workspace, args.agent, args.config)
-    directory = locator.directory()
-    call.settings_language = directory.default_policy.language
+    registry = locator.registry()
+    call.settings_language = registry.default_policy.language
     if is_narrowed := bool(args.workspace or args.agent):
-        members = [directory.member_at(locator.workspace(lambda: directory))]
+        specs = [registry.spec_at(locator.workspace(lambda: registry))]
     else:
-        members = list(directory.workspaces().values())
-        if locator.nearest and locator.nearest not in directory.workspaces():
-            members.append(directory.member_at(locator.nearest))
-    settings = directory.origin.settings
+        specs = list(registry.workspaces().values())
+        if locator.nearest and locator.nearest not in registry.workspaces():
+            specs.append(registry.spec_at(locator.nearest))
+    settings = registry.origin.settings
     daemon = running_daemon(settings)
     return Snapshot(
         daemon=daemon,
         faults=standing_faults(settings) if daemon else [],
         agents=[
-            state_of(Agent(directory, member, call.warn), Memory(settings, member.workspace).wakes)
-            for member in members
+            overview_of(
+                Agent(registry, spec, call.warn), AgentState(settings, spec.workspace).wakes
+            )
+            for spec in specs
         ],
-        hosts=[] if is_narrowed else known_hosts(directory),
-        unresolved={} if is_narrowed else directory.unresolved,
+        hosts=[] if is_narrowed else known_hosts(registry),
+        unresolved={} if is_narrowed else registry.unresolved,
         language=call.language,
     )
 
@@ -80,7 +82,7 @@ def _as_data(snapshot: Snapshot) -> dict[str, object]:
     }
 
 
-def _agent_data(state: AgentState, language: str) -> dict[str, object]:
+def _agent_data(state: AgentOverview, language: str) -> dict[str, object]:
     def when(seconds: float | None) -> str | None:
         return exact_time_text(datetime.fromtimestamp(seconds).astimezone()) if seconds else None
 

@@ -13,9 +13,9 @@ from rich.live import Live
 from rich.table import Column, Table
 from rich.text import Text
 
+from agent_todo_daemon.actions.overview import AgentOverview
 from agent_todo_daemon.cli.screen import HEADINGS, NEEDS_A_PERSON, OTHER_MACHINES, Snapshot
 from agent_todo_daemon.language import Phrase
-from agent_todo_daemon.queue.overview import AgentState
 
 _STYLES = {"unreadable": "red", "working": "green", "claimed": "cyan", "paused": "yellow"}
 _LINES_AROUND_ROWS = 6
@@ -45,13 +45,13 @@ def _screen(snapshot: Snapshot, width: int, height: int) -> RenderableType:
     room = max(height - len(lists) - _LINES_AROUND_ROWS, _FEWEST_ROWS)
     agents = snapshot.agents
     if len(agents) > room:
-        agents = sorted(agents, key=AgentState.urgency)[:room]
+        agents = sorted(agents, key=AgentOverview.urgency)[:room]
     headline = Text(snapshot.headline(), "green" if snapshot.daemon else "bold red")
     rest = _rest(snapshot, len(snapshot.agents) - len(agents))
     return Group(headline, Text(), _table(snapshot, agents, width), *rest, *lists)
 
 
-def _table(snapshot: Snapshot, agents: list[AgentState], width: int) -> Table:
+def _table(snapshot: Snapshot, agents: list[AgentOverview], width: int) -> Table:
     """On a narrow screen, other columns give way to the task."""
     rows = [dict(zip(HEADINGS, snapshot.row(state), strict=True)) for state in agents]
     headings = {name: snapshot.say(heading) for name, heading in HEADINGS.items()}

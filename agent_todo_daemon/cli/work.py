@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from agent_todo_daemon.actions import commands, queries
 from agent_todo_daemon.cli.call import Call, Reply
 from agent_todo_daemon.cli.lines import announce, detail_lines
 from agent_todo_daemon.core.leases import attempts_allowed, duration_text, lease_length
@@ -11,11 +12,10 @@ from agent_todo_daemon.core.selection import running_task
 from agent_todo_daemon.core.task import PENDING
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import Phrase, one_line
-from agent_todo_daemon.queue import commands, views
 
 
 def run_pending(call: Call) -> Reply:
-    return _brief(call, (commands.claim if call.args.claim else views.as_claimed)(call.agent))
+    return _brief(call, (commands.claim if call.args.claim else queries.as_claimed)(call.agent))
 
 
 def start(call: Call) -> Reply:
@@ -92,7 +92,7 @@ def resume(call: Call) -> Reply:
 
 
 def _agent_state(call: Call, headline: str, queue: Queue) -> Reply:
-    agent_id = call.agent.member.known_as()[0]
+    agent_id = call.agent.spec.known_as()[0]
     task = running_task(queue)
     return Reply(
         {"agent_id": agent_id, "paused": queue.is_paused},

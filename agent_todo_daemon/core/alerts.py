@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Container
 from dataclasses import dataclass
 
-from agent_todo_daemon.core import debts
+from agent_todo_daemon.core import deliveries
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.task import BLOCKED, Task
 from agent_todo_daemon.errors import AgentTodoError
@@ -26,10 +26,10 @@ class Alert:
 
 def owed_alerts(queue: Queue, agent_id: str) -> list[Alert]:
     return [
-        Alert(f"{task.id} {owed}", *_wording(debts.kind_of(owed), task, agent_id))
+        Alert(f"{task.id} {owed}", *_wording(deliveries.kind_of(owed), task, agent_id))
         for task in queue.tasks
         for owed in task.alerts_owed
-        if _still_holds(debts.kind_of(owed), task)
+        if _still_holds(deliveries.kind_of(owed), task)
     ]
 
 
@@ -47,7 +47,7 @@ def forget_told(queue: Queue, told: Container[str]) -> None:
 
 def _still_holds(kind: str, task: Task) -> bool:
     """1.2.1 can unblock or finish a task, and leaves its debts as they were."""
-    needs_block = kind in (debts.BLOCKED_ALERT, debts.SPENT_ALERT)
+    needs_block = kind in (deliveries.BLOCKED_ALERT, deliveries.SPENT_ALERT)
     return task.status == BLOCKED if needs_block else not task.is_finished
 
 
@@ -58,18 +58,18 @@ def _wording(kind: str, task: Task, agent_id: str) -> tuple[Phrase, Phrase]:
         "title": shortened(task.title),
         "command": f"agent-todo --agent {shlex.quote(agent_id)}",
     }
-    if kind == debts.OVERDUE_ALERT:
+    if kind == deliveries.OVERDUE_ALERT:
         return Phrase("{agent}: a task is overdue", **facts), Phrase(
             'Task {id} "{title}" was due at {deadline}. `{command} why {id}` says more.',
             deadline=task.deadline,
             **facts,
         )
-    if kind == debts.SILENT_ALERT:
+    if kind == deliveries.SILENT_ALERT:
         return Phrase("{agent} is silent", **facts), Phrase(
             'It has not started task {id} "{title}" in a whole lease. Try `{command} doctor`.',
             **facts,
         )
-    if kind == debts.SPENT_ALERT:
+    if kind == deliveries.SPENT_ALERT:
         title = Phrase("{agent}: a task is out of attempts", **facts)
     else:
         title = Phrase("{agent}: a task is blocked", **facts)

@@ -72,7 +72,7 @@ def short_list(field: str, items: Sequence[str]) -> list[str]:
 
 
 def seconds_in(typed: str, least: int = 1) -> int:
-    from agent_todo_daemon.core.times import parse_duration
+    from agent_todo_daemon.parsing.times import parse_duration
 
     seconds = math.ceil(parse_duration(typed).total_seconds())
     if seconds < least:
@@ -131,7 +131,7 @@ def _set_repeat(task: Task, typed: str, earliest: float, policy: Policy, now: da
     if typed.strip().lower() in _NO_REPEAT:
         task.clear("repeat")
         return
-    from agent_todo_daemon.core.cron import checked
+    from agent_todo_daemon.parsing.cron import checked
 
     task.repeat = checked(typed)
     task.series_id = task.series_id or task.id
@@ -144,7 +144,7 @@ def _set_repeat(task: Task, typed: str, earliest: float, policy: Policy, now: da
 def _time(typed: str, policy: Policy, now: datetime, *, is_deadline: bool) -> str:
     if not typed.strip():
         return ""
-    from agent_todo_daemon.core.times import parse_deadline, parse_not_before
+    from agent_todo_daemon.parsing.times import parse_deadline, parse_not_before
 
     parse = parse_deadline if is_deadline else parse_not_before
     return time_text(parse(typed, now.astimezone(policy.zone())))

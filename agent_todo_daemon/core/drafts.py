@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from agent_todo_daemon.core import debts, refusals
+from agent_todo_daemon.core import deliveries, refusals
 from agent_todo_daemon.core.details import apply_details, short_list
 from agent_todo_daemon.core.plans import PLAN_ACTION, add_steps
 from agent_todo_daemon.core.policy import Policy
@@ -78,7 +78,7 @@ def amend(
         refuse_endless_waits(queue, task)
     old = Task(before)
     if task.deadline != old.deadline:
-        debts.drop_alerts(task, debts.OVERDUE_ALERT)
+        deliveries.drop_alerts(task, deliveries.OVERDUE_ALERT)
     if task.repeat and not task.repeat_steps:
         task.repeat_steps = [step.next_action for step in queue.steps_of(task)]
     for step in queue.steps_of(task):

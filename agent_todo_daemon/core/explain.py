@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from agent_todo_daemon.core.debts import owes_delivery
+from agent_todo_daemon.core.deliveries import owes_delivery
 from agent_todo_daemon.core.handoff import is_held_back
 from agent_todo_daemon.core.leases import attempts_allowed, duration_text, lease_length
 from agent_todo_daemon.core.policy import Policy

@@ -8,7 +8,7 @@ from __future__ import annotations
 from datetime import datetime
 
 from agent_todo_daemon.core import lifecycle
-from agent_todo_daemon.core.debts import OFFERED, hand_off_state, owes_delivery
+from agent_todo_daemon.core.deliveries import OFFERED, hand_off_state, owes_delivery
 from agent_todo_daemon.core.drafts import dependency_ids, refuse_endless_waits
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from datetime import datetime
 
-from agent_todo_daemon.core import debts, refusals
+from agent_todo_daemon.core import deliveries, refusals
 from agent_todo_daemon.core.leases import lease_end, retry_delay
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
@@ -81,7 +81,7 @@ def expire(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
         _end_attempt(queue, task, "lease ended", reason, lease_end(task, policy), policy, now)
         return
     if not is_silent(queue):
-        debts.owe_alert(task, debts.SILENT_ALERT, policy)
+        deliveries.owe_alert(task, deliveries.SILENT_ALERT, policy)
     task.clear("lease_began_at")
     task.passed_over_at = exact_time_text(now)
     queue.record(task, "not started", now)
@@ -116,20 +116,20 @@ def block(queue: Queue, task: Task, reason: str, policy: Policy, now: datetime) 
     if task.status == RUNNING:
         _hear_from_agent(queue, task, now)
     if task.status != BLOCKED or reason not in ("", task.blocked_reason):
-        park(queue, task, reason, policy, now)
+        mark_blocked(queue, task, reason, policy, now)
 
 
-def park(
+def mark_blocked(
     queue: Queue,
     task: Task,
     reason: str,
     policy: Policy,
     now: datetime,
-    alert: str = debts.BLOCKED_ALERT,
+    alert: str = deliveries.BLOCKED_ALERT,
 ) -> None:
     """Block a task. A person is told, unless it only got a new reason."""
     if task.status != BLOCKED:
-        debts.owe_alert(task, alert, policy)
+        deliveries.owe_alert(task, alert, policy)
     task.blocked_reason = task.result = reason
     _move(queue, task, BLOCKED, "blocked", now, reason)
 
@@ -180,7 +180,7 @@ def _move(queue: Queue, task: Task, status: str, event: str, now: datetime, note
         task.clear("lease_began_at")
     if status != BLOCKED:
         task.blocked_reason = ""
-        debts.drop_alerts(task, debts.BLOCKED_ALERT, debts.SPENT_ALERT)
+        deliveries.drop_alerts(task, deliveries.BLOCKED_ALERT, deliveries.SPENT_ALERT)
     if task.is_finished:
         task.clear("alerts_owed")
     elif status != RUNNING and task.started_at:
@@ -211,7 +211,7 @@ def _hear_from_agent(queue: Queue, task: Task, now: datetime) -> None:
     for other in queue.tasks:
         if other.passed_over_at:
             other.clear("passed_over_at")
-            debts.drop_alerts(other, debts.SILENT_ALERT)
+            deliveries.drop_alerts(other, deliveries.SILENT_ALERT)
 
 
 def _end_attempt(
@@ -225,7 +225,9 @@ def _end_attempt(
             count=task.attempts,
             reason=reason or Phrase("no reason given"),
         )
-        park(queue, task, spent.render(policy.language), policy, now, debts.SPENT_ALERT)
+        mark_blocked(
+            queue, task, spent.render(policy.language), policy, now, deliveries.SPENT_ALERT
+        )
         return
     # Stored times are whole seconds. Rounding up keeps a delay from being cut short.
     due = math.ceil(ended + delay) if delay else ended

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from agent_todo_daemon.core.debts import owes_anything
+from agent_todo_daemon.core.deliveries import owes_anything
 from agent_todo_daemon.core.task import Task, epoch_seconds, time_text
 from agent_todo_daemon.errors import NotFound, Refused
 

@@ -33,7 +33,7 @@ _CARRIED = (
 
 def schedule(task: Task, after: datetime, policy: Policy) -> None:
     """Make the task wait for the first run of its schedule that is later than `after`."""
-    from agent_todo_daemon.core.cron import next_run
+    from agent_todo_daemon.parsing.cron import next_run
 
     _move_to(task, next_run(task.repeat, after.astimezone(policy.zone())))
     task.not_before = task.scheduled_for
@@ -46,7 +46,7 @@ def catch_up(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
         return
     if _stop_if_unusable(queue, task, now):
         return
-    from agent_todo_daemon.core.cron import runs_after
+    from agent_todo_daemon.parsing.cron import runs_after
 
     since = datetime.fromtimestamp(epoch_seconds(task.scheduled_for), policy.zone())
     due = takewhile(lambda run: run.timestamp() <= now.timestamp(), runs_after(task.repeat, since))
@@ -91,7 +91,7 @@ def _move_to(task: Task, run: datetime) -> None:
 
 def _stop_if_unusable(queue: Queue, task: Task, now: datetime) -> bool:
     """A series spoiled in an editor must not make every command on the queue fail."""
-    from agent_todo_daemon.core.cron import checked
+    from agent_todo_daemon.parsing.cron import checked
 
     try:
         checked(task.repeat)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from datetime import datetime
 
-from agent_todo_daemon.core import debts, lifecycle
+from agent_todo_daemon.core import deliveries, lifecycle
 from agent_todo_daemon.core.handoff import drop_if_never_due
 from agent_todo_daemon.core.leases import lease_end
 from agent_todo_daemon.core.policy import Policy
@@ -79,7 +79,7 @@ def _mend(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
         drop_if_never_due(queue, task, policy, now)
     elif task.status not in STATUSES:
         reason = Phrase("its status was '{status}', which is unknown", status=task.status)
-        lifecycle.park(queue, task, reason.render(policy.language), policy, now)
+        lifecycle.mark_blocked(queue, task, reason.render(policy.language), policy, now)
     elif task.status != RUNNING and (task.started_at or task.lease_began_at):
         task.clear("started_at", "lease_began_at")  # 1.2.1 stopped it, and knows neither field.
         queue.changed = True
@@ -96,7 +96,7 @@ def _check_dependencies(queue: Queue, task: Task, policy: Policy, now: datetime)
                 task.depends_on = [dependency.id if n == name else n for n in task.depends_on]
                 queue.changed = True
         if reason := dead_end(queue, name):
-            lifecycle.park(queue, task, reason.render(policy.language), policy, now)
+            lifecycle.mark_blocked(queue, task, reason.render(policy.language), policy, now)
             return
 
 
@@ -131,6 +131,6 @@ def _note_if_overdue(queue: Queue, task: Task, policy: Policy, now: datetime) ->
     task.alerted_deadline = task.deadline
     # A plan's steps carry its deadline, and one alert speaks for them all.
     if all(plan.deadline != task.deadline for plan in queue.plans_above(task)):
-        debts.owe_alert(task, debts.OVERDUE_ALERT, policy)
+        deliveries.owe_alert(task, deliveries.OVERDUE_ALERT, policy)
         queue.record(task, "overdue", now)
     queue.changed = True

@@ -9,8 +9,8 @@ from apscheduler.executors.debug import DebugExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.base import BaseTrigger
 
-from agent_todo_daemon.core.cron import next_run
 from agent_todo_daemon.core.policy import Policy
+from agent_todo_daemon.parsing.cron import next_run
 
 
 def schedule_of(policy: Policy) -> str:

@@ -7,11 +7,11 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from agent_todo_daemon.children import Children
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.openclaw import NEW, OLD
 from agent_todo_daemon.openclaw.config import Config, dig
 from agent_todo_daemon.paths import fingerprint
+from agent_todo_daemon.processes import Processes
 
 _FIRST_NEW = (2026, 8)
 _TIME_LIMIT = 10
@@ -47,6 +47,6 @@ def generation_named(version: str) -> str | None:
 @lru_cache(maxsize=4)
 def _ask(program: str, _fingerprint: str) -> str | None:
     try:
-        return generation_named(Children().run([program, "--version"], _TIME_LIMIT).out)
+        return generation_named(Processes().run([program, "--version"], _TIME_LIMIT).out)
     except Refused:
         return None

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from agent_todo_daemon.children import Children, Exit
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.openclaw.config import dig
+from agent_todo_daemon.processes import Exit, Processes
 
 TIME_LIMIT = 60
 
@@ -23,7 +23,7 @@ class OpenClaw:
     environment: Mapping[str, str] = field(repr=False)
     profile: str = ""
     config: str = ""
-    children: Children = field(default_factory=Children, compare=False)
+    processes: Processes = field(default_factory=Processes, compare=False)
 
     def wake(self, agent_id: str, message: str, key: str) -> None:
         """Queue one turn. For five minutes at least, the same key queues no second one."""
@@ -49,7 +49,7 @@ class OpenClaw:
             environment["PATH"] = f"{environment.get('PATH', os.defpath)}{os.pathsep}{folder}"
         profile = ["--profile", self.profile] if self.profile else []
         # Never run in a workspace: OpenClaw loads the .env of its current folder.
-        ended = self.children.run(
+        ended = self.processes.run(
             [self.command, *profile, *arguments, "--json"],
             TIME_LIMIT,
             environment=environment,

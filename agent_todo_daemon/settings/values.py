@@ -10,12 +10,12 @@ import zoneinfo
 from collections.abc import Callable
 from contextlib import suppress
 
-from agent_todo_daemon.core import cron
 from agent_todo_daemon.core.details import count_in, seconds_in
 from agent_todo_daemon.core.handoff import is_host_name
 from agent_todo_daemon.core.policy import ALL_DAY
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import language_named
+from agent_todo_daemon.parsing import cron
 
 Typed = str | list[str]
 

@@ -11,10 +11,10 @@ from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.summary import Summary, summarise
 from agent_todo_daemon.core.task import BLOCKED, DELEGATED, PENDING, RUNNING, epoch_seconds
-from agent_todo_daemon.queue.agent import Agent
 
 _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 10, 60, 600)
 # Each counter's help, and the events that it counts.
@@ -59,7 +59,7 @@ class Metrics(Collector):
         is_troubled: bool,
     ) -> None:
         """Take note of one pass. `wakes` are the numbers sent and failed so far."""
-        tally = self._tallies.setdefault(agent.workspace, _Tally(agent.member.id))
+        tally = self._tallies.setdefault(agent.workspace, _Tally(agent.spec.id))
         tally.events["woken"], tally.events["wake failed"] = wakes
         tally.is_troubled = is_troubled
         tally.summary = summarise(queue, agent.now()) if queue else None

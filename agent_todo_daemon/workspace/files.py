@@ -147,9 +147,9 @@ class Files:
                     os.fsync(folder)
 
     @contextmanager
-    def locked(self, name: str, patience: float) -> Iterator[int]:
+    def locked(self, name: str, timeout: float) -> Iterator[int]:
         """Hold an exclusive lock on a file, after waiting up to `patience` seconds for it."""
-        give_up = time.monotonic() + patience
+        give_up = time.monotonic() + timeout
         pause = 0.001
         while (descriptor := self._try_lock(name)) is None:
             if time.monotonic() >= give_up:

@@ -30,7 +30,7 @@ LAST_GOOD = f"{DATA_FOLDER}/tasks.last-good.json"
 PAUSED = f"{DATA_FOLDER}/paused"
 LOCK = f"{DATA_FOLDER}/lock"
 LARGEST_QUEUE = 256 * MIB
-PATIENCE = 30.0
+TIMEOUT = 30.0
 
 
 class Store:
@@ -46,8 +46,8 @@ class Store:
         tasks, _ = self._decode(self.files.read(TASKS, LARGEST_QUEUE))
         return self._queue_of(tasks)
 
-    def locked(self, patience: float = PATIENCE) -> AbstractContextManager[int]:
-        return self.files.locked(LOCK, patience)
+    def locked(self, timeout: float = TIMEOUT) -> AbstractContextManager[int]:
+        return self.files.locked(LOCK, timeout)
 
     @contextmanager
     def edit(self, on_saved: Callable[[Queue], None]) -> Iterator[Queue]:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agent_todo_daemon.daemon import proof
+from agent_todo_daemon.doctor import wake_test
 from tests.support.home import CASES, ROOT, SCRIPTS, todo, write
 from tests.support.openclaw import StandIn
 
@@ -128,7 +128,7 @@ def test_wake_fails_on_silence_and_on_another_roster_and_leaves_no_task(home, mo
     (ws,) = home.agents("main")
     openclaw = StandIn(home)
     write(openclaw.state / "roster", json.dumps([{"id": "main", "workspace": "/elsewhere"}]))
-    monkeypatch.setattr(proof, "PATIENCE", 0.3)
+    monkeypatch.setattr(wake_test, "TIMEOUT", 0.3)
     roster, silence = todo("doctor", "--wake", "--json", status=1).json["faults"]
     assert "/elsewhere" in roster
     assert "did not take up the task" in silence

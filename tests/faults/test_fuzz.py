@@ -8,11 +8,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from agent_todo_daemon.core.steps import split_steps
+from agent_todo_daemon.agents.discovery import load_config
+from agent_todo_daemon.agents.registry import Origin
 from agent_todo_daemon.core.task import DEFAULTS, STATUSES
 from agent_todo_daemon.errors import AgentTodoError
-from agent_todo_daemon.queue.directory import Origin
-from agent_todo_daemon.queue.fleet import load_fleet
+from agent_todo_daemon.parsing.steps import split_steps
 from agent_todo_daemon.settings import SCHEMA
 from agent_todo_daemon.workspace.heartbeat import BEGIN, END, MarkedText
 from tests.support.home import todo, write
@@ -90,8 +90,8 @@ def test_openclaws_config_and_its_includes(home, agents, entry, other):
     write(home.path / ".openclaw/other.json", json.dumps(other))
     for document in ({"agents": agents}, {"agents": {"list": [entry]}, "env": agents}, entry):
         home.openclaw(json.dumps(document))
-        fleet = load_fleet(Origin.of_process())
-        assert fleet.faults or fleet.directory.default_id
+        fleet = load_config(Origin.of_process())
+        assert fleet.faults or fleet.registry.default_id
 
 
 SETTING_KEYS = [*SCHEMA, *SCHEMA["defaults"], *SCHEMA["relay"], "workspace", "listen", "<<"]
@@ -115,7 +115,7 @@ def test_the_settings(home, key, value):
     for document in ({key: value}, {"defaults": {key: value}}, {"agents": {"x": {key: value}}}):
         home.settings(json.dumps(document))
         with suppress(AgentTodoError):
-            assert load_fleet(Origin.of_process()).directory.default_id
+            assert load_config(Origin.of_process()).registry.default_id
 
 
 IDS = st.sampled_from(["aaaa", "bbbb", "cccc"])

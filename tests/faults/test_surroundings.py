@@ -25,8 +25,8 @@ class Shifted(real_datetime):
     @classmethod
     def now(cls, tz=None):
         return real_datetime.fromtimestamp(shifted(), tz)
-import apscheduler.schedulers.base, agent_todo_daemon.queue.agent
-apscheduler.schedulers.base.datetime = agent_todo_daemon.queue.agent.datetime = Shifted
+import apscheduler.schedulers.base, agent_todo_daemon.agents.agent
+apscheduler.schedulers.base.datetime = agent_todo_daemon.agents.agent.datetime = Shifted
 time.time = shifted"""
 
 

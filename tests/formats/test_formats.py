@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from agent_todo_daemon.daemon.memory import Memory
-from agent_todo_daemon.daemon.relay.letters import Letter
+from agent_todo_daemon.agents.state import AgentState
+from agent_todo_daemon.daemon.integrations.relay.messages import Letter
 from agent_todo_daemon.paths import state_file
 from tests.support.home import todo, write
 
@@ -44,10 +44,10 @@ def test_the_daemons_state(home):
     home.settings("relay: {url: 'nats://127.0.0.1:1'}")
     write(state / state_file(settings, "hosts.json"), (HERE / "hosts-1.json").read_bytes())
     assert "ops@server\tOperations" in todo("agents", "list").out
-    Memory(settings, "/workspace").save()
+    AgentState(settings, "/workspace").save()
     (saved,) = state.glob("*.agents/*.json")
     write(saved, (HERE / "memory-1.json").read_bytes())
-    memory = Memory(settings, "/workspace")
+    memory = AgentState(settings, "/workspace")
     assert (memory.wakes.unanswered, memory.wakes.last) == (2, 1798232700.5)
     assert list(memory.alerts_sent) == ["damaged"]
 

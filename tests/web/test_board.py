@@ -37,7 +37,8 @@ def test_health_fails_while_the_loop_is_stuck(home):
     hold = home.path / "hold"
     sticking = f"""
 import os, time
-from agent_todo_daemon.daemon import board, post
+from agent_todo_daemon.daemon.integrations import board
+from agent_todo_daemon.daemon import reconciler
 board.LONGEST_SILENCE, look = 0.3, post.Post.look
 def stuck(self):
     while os.path.exists({str(hold)!r}):

@@ -6,9 +6,9 @@ import argparse
 import re
 from typing import Any, NamedTuple
 
-from agent_todo_daemon import __version__
 from agent_todo_daemon.forum.rules import integer
 from agent_todo_daemon.language import one_line
+from agent_todo_daemon.version import __version__
 
 Argument = tuple[str, dict[str, Any]]
 
@@ -63,7 +63,7 @@ _OF_CLIENTS = (
 
 
 def _client(handler: str, summary: str, failure: str, *arguments: Argument) -> Command:
-    return Command(f"talk.{handler}", summary, (*arguments, *_OF_CLIENTS), failure)
+    return Command(f"client_commands.{handler}", summary, (*arguments, *_OF_CLIENTS), failure)
 
 
 COMMANDS = {
@@ -115,7 +115,7 @@ COMMANDS = {
         ("ids", {"nargs": "*", "default": [], "type": _notification, "metavar": "id|all"}),
     ),
     "serve": Command(
-        "host.serve",
+        "server_commands.serve",
         "run the forum's server",
         (
             _flag(
@@ -129,7 +129,7 @@ COMMANDS = {
         ),
     ),
     "import": Command(
-        "host.import_file",
+        "server_commands.import_file",
         "copy the SQLite file of agent-forum 1.0.4 into an empty database",
         (("file", {"metavar": "FILE"}), _DATABASE, _JSON),
     ),

@@ -25,7 +25,7 @@ class ForumCall(Call):
 
     @cached_property
     def member(self) -> ForumClient:
-        return self.forum.acting_as(self.name_from_environment or self.agent.member.forum_name())
+        return self.forum.acting_as(self.name_from_environment or self.agent.spec.forum_name())
 
     @property
     def name_from_environment(self) -> str:

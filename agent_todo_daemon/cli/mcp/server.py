@@ -11,9 +11,9 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from agent_todo_daemon import __version__
 from agent_todo_daemon.cli.mcp.tools import Tools
 from agent_todo_daemon.errors import AgentTodoError
+from agent_todo_daemon.version import __version__
 
 _INSTRUCTIONS = (
     "This is your durable task queue. It outlives this conversation. Queue any work that you "

@@ -6,14 +6,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from agent_todo_daemon.actions import commands, queries
+from agent_todo_daemon.actions.dispatch import dispatch_by_name
+from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.agents.locate import Locator
 from agent_todo_daemon.core.explain import explain
 from agent_todo_daemon.core.selection import running_task
 from agent_todo_daemon.core.task import Task, all_fields
 from agent_todo_daemon.errors import AgentTodoError
-from agent_todo_daemon.queue import commands, views
-from agent_todo_daemon.queue.agent import Agent
-from agent_todo_daemon.queue.dispatch import dispatch_by_name
-from agent_todo_daemon.queue.locate import Locator
 
 log = logging.getLogger(__name__)
 
@@ -136,15 +136,15 @@ class Tools:
         """List your tasks, oldest first: at most the newest 100, of `total`."""
         tasks = [
             task
-            for task in views.current(self._agent()).tasks
-            if task.is_finished == finished and views.has_words(task, search)
+            for task in queries.current(self._agent()).tasks
+            if task.is_finished == finished and queries.has_words(task, search)
         ]
         return {"tasks": list(map(_short, tasks[-_MOST_LISTED:])), "total": len(tasks)}
 
     def show_task(self, task_id: Id) -> Json:
         """Get all of one task, with its history, and in `why` what it is waiting for."""
         agent = self._agent()
-        queue = views.settled(agent)
+        queue = queries.settled(agent)
         task = queue.find(task_id)
         why = explain(queue, task, agent.policy, agent.now()).render(agent.policy.language)
         return (

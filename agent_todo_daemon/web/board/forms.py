@@ -8,9 +8,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
+from agent_todo_daemon.actions import commands
+from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.errors import Refused
-from agent_todo_daemon.queue import commands
-from agent_todo_daemon.queue.agent import Agent
 from agent_todo_daemon.web.board import views
 
 _DETAILS = ("next_action", "deadline", "priority", "key")

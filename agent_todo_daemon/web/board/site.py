@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
+from agent_todo_daemon.actions.overview import AgentOverview, overview_of
+from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.agents.registry import AgentSpec, Registry
 from agent_todo_daemon.core.wakes import WakeLog
 from agent_todo_daemon.errors import NotFound
 from agent_todo_daemon.openclaw import plain_id
 from agent_todo_daemon.paths import file_name_for
-from agent_todo_daemon.queue.agent import Agent
-from agent_todo_daemon.queue.directory import Directory, Member
-from agent_todo_daemon.queue.overview import AgentState, state_of
 from agent_todo_daemon.web.metrics import Metrics
 
 _PATIENCE = 5.0
@@ -25,24 +25,24 @@ class Site:
         self.version = 0
         self.is_stopping = False
 
-    def follow(self, directory: Directory, wakes: Mapping[str, WakeLog]) -> None:
-        members: dict[str, Member] = {}
-        for workspace, member in directory.workspaces().items():
-            slug = plain_id(member.id)
-            members[slug if slug and slug not in members else file_name_for(workspace)] = member
-        self.directory, self._members, self._wakes = directory, members, wakes
+    def follow(self, registry: Registry, wakes: Mapping[str, WakeLog]) -> None:
+        specs: dict[str, AgentSpec] = {}
+        for workspace, spec in registry.workspaces().items():
+            slug = plain_id(spec.id)
+            specs[slug if slug and slug not in specs else file_name_for(workspace)] = spec
+        self.registry, self._members, self._wakes = registry, specs, wakes
         self.metrics.keep_only(wakes)
         self.version += 1
 
     def agent(self, slug: str) -> Agent:
-        if not (member := self._members.get(slug)):
+        if not (spec := self._members.get(slug)):
             raise NotFound("Agent '{name}' was not found.", name=slug)
         # The daemon's next pass meets whatever this would warn of, and reports it.
-        return Agent(self.directory, member, lambda _: None, _PATIENCE)
+        return Agent(self.registry, spec, lambda _: None, _PATIENCE)
 
-    def state(self, slug: str) -> AgentState:
+    def state(self, slug: str) -> AgentOverview:
         agent = self.agent(slug)
-        return state_of(agent, self._wakes.get(agent.workspace) or WakeLog())
+        return overview_of(agent, self._wakes.get(agent.workspace) or WakeLog())
 
-    def states(self) -> dict[str, AgentState]:
+    def states(self) -> dict[str, AgentOverview]:
         return {slug: self.state(slug) for slug in self._members}

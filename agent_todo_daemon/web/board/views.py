@@ -10,6 +10,10 @@ from urllib.parse import quote
 from starlette.requests import Request
 from starlette.responses import Response
 
+from agent_todo_daemon.actions import queries
+from agent_todo_daemon.actions.overview import AgentOverview
+from agent_todo_daemon.agents.daemon_status import known_hosts, standing_faults
+from agent_todo_daemon.agents.registry import unresolved_error
 from agent_todo_daemon.core.brief import render_brief
 from agent_todo_daemon.core.explain import explain
 from agent_todo_daemon.core.selection import dependencies_of, place_in_line, waits_for
@@ -26,10 +30,6 @@ from agent_todo_daemon.core.task import (
 )
 from agent_todo_daemon.errors import AgentTodoError, NotFound, Refused
 from agent_todo_daemon.language import Phrase, shortened
-from agent_todo_daemon.queue import views
-from agent_todo_daemon.queue.bulletin import known_hosts, standing_faults
-from agent_todo_daemon.queue.directory import unresolved_error
-from agent_todo_daemon.queue.overview import AgentState
 from agent_todo_daemon.web.board.site import Site
 from agent_todo_daemon.web.board.words import WORDS
 from agent_todo_daemon.web.guards import SECURITY_HEADERS
@@ -51,17 +51,17 @@ def fleet_page(request: Request) -> Response:
     agents = [(slug, state, _open_tasks(state)) for slug, state in states]
     unresolved = [
         unresolved_error(*pair).render(language_of(request))
-        for pair in site.directory.unresolved.items()
+        for pair in site.registry.unresolved.items()
     ]
     return _page(
         request,
         "fleet",
         version,
         concerns=[(slug, state, concern) for slug, state in states for concern in state.concerns],
-        faults=[*standing_faults(site.directory.origin.settings), *unresolved],
+        faults=[*standing_faults(site.registry.origin.settings), *unresolved],
         busy=[(slug, state, tasks) for slug, state, tasks in agents if tasks],
         quiet=[(slug, state) for slug, state, tasks in agents if not tasks],
-        hosts=known_hosts(site.directory),
+        hosts=known_hosts(site.registry),
     )
 
 
@@ -94,7 +94,7 @@ def task_page(request: Request, problem: Refused | None = None) -> Response:
     site, slug = site_of(request), request.path_params["agent"]
     version = site.version
     agent, language = site.agent(slug), language_of(request)
-    queue = views.settled(agent)
+    queue = queries.settled(agent)
     task = queue.find(request.path_params["task"])
     plans = list(queue.plans_above(task))
     links: dict[str, Sequence[Task | None]] = {
@@ -110,7 +110,7 @@ def task_page(request: Request, problem: Refused | None = None) -> Response:
         version,
         problem,
         slug=slug,
-        agent_id=agent.member.known_as()[0],
+        agent_id=agent.spec.known_as()[0],
         task=task,
         why=explain(queue, task, agent.policy, agent.now()),
         brief=has_brief and render_brief(queue, task, agent.command, agent.policy, language),
@@ -127,7 +127,7 @@ def task_address(slug: str, task: Task) -> str:
     return f"/agents/{slug}/tasks/{quote(task.id, safe='')}"
 
 
-def _open_tasks(state: AgentState) -> list[Task]:
+def _open_tasks(state: AgentOverview) -> list[Task]:
     def order(task: Task) -> tuple[object, ...]:
         return _OPEN_STATES.index(task.shown_status), place_in_line(task)
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from agent_todo_daemon.actions.overview import ACTIVITIES
 from agent_todo_daemon.language import Phrase
-from agent_todo_daemon.queue.overview import ACTIVITIES
 
 WORDS = ACTIVITIES | {
     "board": Phrase("Agents"),

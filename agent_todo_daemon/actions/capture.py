@@ -1,0 +1,60 @@
+"""Turning the promises in a reply into tasks, each once."""
+
+from __future__ import annotations
+
+import re
+
+from agent_todo_daemon.actions import commands
+from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.core.details import check_length
+from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.task import Task, time_text
+from agent_todo_daemon.errors import Refused
+from agent_todo_daemon.parsing.promises import Promise, find_promises
+
+MOST_PROMISES = 20
+
+
+def capture(
+    caller: Agent, promiser: Agent, text: str, source: str, dry_run: bool = False
+) -> tuple[list[Task], int]:
+    """Return the tasks made, and how many promises were in the queue already."""
+    now = promiser.now().astimezone(promiser.policy.zone())
+    promises = find_promises(check_length("text", text), now)
+    if len(promises) > MOST_PROMISES:
+        caller.warn(
+            Refused(
+                "The text has {count} promises, and only the first {limit} were taken.",
+                "Capture it in parts.",
+                count=len(promises),
+                limit=MOST_PROMISES,
+            )
+        )
+    promises = promises[:MOST_PROMISES]
+    queue = promiser.store.read() if promises else Queue([])
+    tasks = []
+    for number, promise in enumerate(promises, start=1):
+        # One reply is captured once for good. In a chat, the same words may promise new work.
+        key = f"promise {number} of {source}" if re.search(r"/reply:\S", source) else ""
+        if _is_queued(queue, promise, source, key):
+            continue
+        details = {
+            "task_type": promise.task_type,
+            "deadline": time_text(promise.deadline) if promise.deadline else "",
+            "promise": promise.sentence,
+            "source": source,
+            "key": key,
+        }
+        if dry_run:
+            tasks.append(commands.drafted(caller, promiser, promise.sentence, details))
+        else:
+            tasks.append(commands.dispatch(caller, promiser, promise.sentence, False, **details))
+    return tasks, len(promises) - len(tasks)
+
+
+def _is_queued(queue: Queue, promise: Promise, source: str, key: str) -> bool:
+    same_source = [task for task in queue.tasks if task.source == source]
+    if any(t.promise == promise.sentence and (key or not t.is_finished) for t in same_source):
+        return True
+    # A task from the same reply with no promise in it was made by 1.2.1's hook, or by hand.
+    return bool(key and (any(not task.promise for task in same_source) or queue.with_key(key)))

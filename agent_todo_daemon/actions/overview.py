@@ -1,0 +1,104 @@
+"""What each agent is doing, for `status` and the board. It takes no lock and writes nothing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+
+from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.core import upkeep
+from agent_todo_daemon.core.policy import Policy
+from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.summary import Concern, Summary, summarise
+from agent_todo_daemon.core.wakes import WakeLog
+from agent_todo_daemon.errors import AgentTodoError
+from agent_todo_daemon.language import Phrase, shortened
+from agent_todo_daemon.parsing.cron import next_run
+
+# In the order in which a person wants to see them.
+ACTIVITIES = {
+    "unreadable": Phrase("unreadable"),
+    "working": Phrase("working"),
+    "claimed": Phrase("claimed"),
+    "paused": Phrase("paused"),
+    "idle": Phrase("idle"),
+    "disabled": Phrase("disabled"),
+}
+_DAYS_SEARCHED = 366
+
+
+@dataclass(frozen=True)
+class AgentOverview:
+    """`last_wake` is in seconds since the epoch. `queue` is empty if it cannot be read."""
+
+    agent: Agent
+    agent_id: str
+    label: str
+    queue: Queue
+    summary: Summary
+    concerns: list[Concern]
+    next_run: datetime | None
+    last_wake: float | None
+
+    @property
+    def activity(self) -> str:
+        """One fixed word for what the agent is doing."""
+        if any(concern.kind == "unreadable" for concern in self.concerns):
+            return "unreadable"
+        if not self.agent.policy.enabled:
+            return "disabled"
+        if self.queue.is_paused:
+            return "paused"
+        if running := self.summary.running:
+            return "working" if running.is_started else "claimed"
+        return "idle"
+
+    def urgency(self) -> tuple[bool, int, bool]:
+        """Sort key: what needs a person, then what is under way."""
+        is_empty = all(task.is_finished for task in self.queue.tasks)
+        return not self.concerns, list(ACTIVITIES).index(self.activity), is_empty
+
+
+def overview_of(agent: Agent, wakes: WakeLog) -> AgentOverview:
+    now = agent.now()
+    troubles = []
+    try:
+        queue = agent.store.read()
+        upkeep.expire_leases(queue, agent.policy, now)
+    except AgentTodoError as error:
+        queue = Queue([])
+        text = Phrase("{cause} {remedy}", cause=error.cause, remedy=error.remedy)
+        troubles.append(Concern("unreadable", text))
+    summary = summarise(queue, now)
+    if wakes.failure and summary.running and not summary.running.is_started:
+        text = Phrase("the last wake failed. {failure}", failure=shortened(wakes.failure))
+        troubles.append(Concern("wake failed", text))
+    is_served = agent.policy.enabled and not queue.is_paused
+    policy = agent.policy
+    return AgentOverview(
+        agent,
+        *agent.spec.known_as(),
+        queue,
+        summary,
+        concerns=troubles + summary.concerns,
+        next_run=_next_run(
+            policy.schedule, policy.timezone, policy.active_hours, now.replace(microsecond=0)
+        )
+        if is_served
+        else None,
+        last_wake=wakes.last or None,
+    )
+
+
+@lru_cache(maxsize=64)
+def _next_run(schedule: str, timezone: str, active_hours: str, now: datetime) -> datetime | None:
+    """Return the first tick inside the active hours. Most agents share one."""
+    policy = Policy(timezone=timezone, active_hours=active_hours)
+    after = now
+    for _ in range(_DAYS_SEARCHED):
+        run = next_run(schedule, after.astimezone(policy.zone()))
+        if policy.is_active(run):
+            return policy.local(run)
+        after = datetime.fromtimestamp(policy.next_opening(run).timestamp() - 1, now.tzinfo)
+    return None

@@ -1,0 +1,1 @@
+"""The daemon's connections to other services. Each is imported only when it is set up."""

@@ -1,0 +1,60 @@
+"""Running the board on a thread, and telling it what each pass has left."""
+
+from __future__ import annotations
+
+import logging
+import math
+import threading
+from collections.abc import Mapping
+
+from agent_todo_daemon.actions.reconcile import PassResult
+from agent_todo_daemon.agents.discovery import LoadedConfig
+from agent_todo_daemon.daemon.background import Background
+from agent_todo_daemon.daemon.integrations.base import Integration
+from agent_todo_daemon.daemon.reconciler import Reconciler
+from agent_todo_daemon.settings.sections import WebSettings
+from agent_todo_daemon.web.access import board_access
+from agent_todo_daemon.web.board.app import board_server
+from agent_todo_daemon.web.board.site import Site
+
+log = logging.getLogger(__name__)
+
+LONGEST_SILENCE = 5.0
+_TIME_TO_STOP = 0.5  # It frees its port first. Unfinished requests end by themselves.
+
+
+class Board(Integration):
+    def __init__(self, settings: WebSettings, background: Background) -> None:
+        super().__init__("web")
+        self._background = background
+        self._site = Site(self._loop_answers)
+        self._server = board_server(self._site, board_access(settings))
+        self._thread = threading.Thread(target=self._server.run, daemon=True)
+
+    def follow(self, loaded: LoadedConfig, reconcilers: Mapping[str, Reconciler]) -> None:
+        wakes = {workspace: reconciler.state.wakes for workspace, reconciler in reconcilers.items()}
+        self._site.follow(loaded.registry, wakes)
+
+    def listen(self) -> None:
+        self._thread.start()
+        log.info("the board is at %s", self._server.url)
+
+    def after_pass(self, reconciler: Reconciler, outcome: PassResult | None) -> float:
+        self._site.metrics.observe(
+            reconciler.agent,
+            outcome.queue if outcome else None,
+            reconciler.queue_changed_at(),
+            wakes=(reconciler.bell.sent_count, reconciler.bell.failed_count),
+            is_troubled=bool(reconciler.faults.standing),
+        )
+        self._site.version += 1
+        return math.inf
+
+    def stop(self) -> None:
+        self._server.stop()
+        self._thread.join(_TIME_TO_STOP)
+
+    def _loop_answers(self) -> bool:
+        answered = threading.Event()
+        self._background.call_soon(answered.set)
+        return answered.wait(LONGEST_SILENCE)

@@ -1,0 +1,103 @@
+"""Who is on which machine. Each daemon keeps one key in a bucket, and watches the others'."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+
+from nats.js.client import JetStreamContext
+from nats.js.errors import BucketNotFoundError
+from nats.js.kv import KeyValue
+
+from agent_todo_daemon.agents.daemon_status import Host, save_hosts
+from agent_todo_daemon.core.handoff import is_host_name
+from agent_todo_daemon.core.task import time_text
+from agent_todo_daemon.errors import AgentTodoError, Refused
+
+BUCKET = "agent-todo-hosts"
+ANNOUNCE_SECONDS = 30.0
+_FORGOTTEN_AFTER = 90 * 24 * 3600
+
+
+class Presence:
+    """`agents` and `settings` are set from outside. `on_twin` hears of a daemon with our name."""
+
+    def __init__(self, host: str, on_twin: Callable[[AgentTodoError | None], None]) -> None:
+        self.agents: dict[str, str] = {}
+        self.settings = ""
+        self.has_news = asyncio.Event()
+        self._host = host
+        self._on_twin = on_twin
+        self._instance = os.urandom(8).hex()
+        self._hosts: dict[str, Host] = {}
+        self._has_seen_twin = False
+
+    async def join(self, stream: JetStreamContext) -> None:
+        """Announce this machine, and learn of those that there are."""
+        try:
+            self._bucket = await stream.key_value(BUCKET)
+        except BucketNotFoundError:
+            self._bucket = await stream.create_key_value(bucket=BUCKET, ttl=_FORGOTTEN_AFTER)
+        await self._announce()
+        self._watcher = await self._bucket.watchall()
+        self._hosts = {}
+        while entry := await self._watcher.updates():  # type: ignore[no-untyped-call]
+            self._note(entry)
+        self._save()
+
+    async def keep_announcing(self) -> None:
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.has_news.wait(), ANNOUNCE_SECONDS)
+            await self._announce()
+            self._save()
+
+    async def keep_watching(self) -> None:
+        async for entry in self._watcher:
+            # A new time alone waits for our own next announcement, which saves the rest too.
+            if entry and self._note(entry):
+                self._save()
+
+    async def _announce(self) -> None:
+        self.has_news.clear()
+        if not self._has_seen_twin:
+            self._on_twin(None)
+        self._has_seen_twin = False
+        entry = {"version": 1, "instance": self._instance, "agents": self.agents}
+        await self._bucket.put(self._host, json.dumps(entry).encode())
+
+    def _note(self, entry: KeyValue.Entry) -> bool:
+        """Tell whether the agents that are known have changed."""
+        instance, agents = _read(entry.value or b"")
+        if entry.key == self._host:
+            if instance not in ("", self._instance):
+                self._has_seen_twin = True
+                self._on_twin(
+                    Refused(
+                        "Another daemon is also named '{host}', and takes some of our hand-offs.",
+                        "Give each machine its own relay.host.",
+                        host=self._host,
+                    )
+                )
+            return False
+        before = self._hosts.pop(entry.key, None)
+        created: object = entry.created  # The library declares a number, and gives a time.
+        if instance and isinstance(created, datetime) and is_host_name(entry.key):
+            self._hosts[entry.key] = Host(entry.key, agents, time_text(created.astimezone()))
+        return (before and before.agents) != (agents if instance else None)
+
+    def _save(self) -> None:
+        save_hosts(self.settings, [self._hosts[name] for name in sorted(self._hosts)])
+
+
+def _read(data: bytes) -> tuple[str, dict[str, str]]:
+    """An entry that was deleted, or that we cannot read, has no instance."""
+    with suppress(ValueError, RecursionError):
+        match json.loads(data):
+            case {"instance": str(instance), "agents": dict(agents)}:
+                return instance, {name: str(label) for name, label in agents.items()}
+    return "", {}

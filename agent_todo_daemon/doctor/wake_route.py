@@ -1,0 +1,157 @@
+"""How a brief will reach each agent, or why none can."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from agent_todo_daemon.actions.heartbeat import Waking, keeps_standing_block
+from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.agents.discovery import LoadedConfig
+from agent_todo_daemon.agents.state import AgentState
+from agent_todo_daemon.errors import AgentTodoError
+from agent_todo_daemon.language import Phrase
+from agent_todo_daemon.openclaw import NEW, OLD, agent_settings
+from agent_todo_daemon.openclaw.config import Config
+from agent_todo_daemon.runtimes.command import wake_program
+from agent_todo_daemon.workspace.heartbeat import HEARTBEAT, HeartbeatFile
+
+
+@dataclass(frozen=True)
+class WakeRoute:
+    """`way` is "openclaw", "command", "heartbeat", "inbox" or "none"."""
+
+    way: str
+    why: Phrase
+
+
+class Survey:
+    """Asks the gateway at most once, however many agents there are."""
+
+    def __init__(self, loaded: LoadedConfig, daemon_runs: bool) -> None:
+        self._loaded = loaded
+        self._config = loaded.config or Config()
+        self._daemon_runs = daemon_runs
+
+    def waking(self, agent: Agent) -> Waking:
+        if not self._daemon_runs or not agent.policy.enabled or self._last_failure(agent):
+            return Waking.FAILS
+        return Waking.IS_OFF if self._loaded.runtime_for(agent.spec) == "off" else Waking.WORKS
+
+    def reach(self, agent: Agent) -> WakeRoute:
+        way = self._loaded.runtime_for(agent.spec)
+        if obstacle := self._obstacle(agent, way):
+            return WakeRoute("none", obstacle)
+        if not agent.policy.enabled:
+            no_wake = Phrase("it is not enabled in the settings")
+        elif way == "off" and agent.policy.wake == "off":
+            no_wake = Phrase("`wake` is off")
+        elif way == "off" and agent.spec.openclaw:
+            no_wake = Phrase("the openclaw program is not on the PATH")
+        elif way == "off":
+            no_wake = Phrase("OpenClaw does not run it, and it has no `wake` command")
+        elif not self._daemon_runs:
+            no_wake = Phrase("the daemon is not running")
+        else:
+            return WakeRoute(way, self._how_woken(agent, way))
+        return self._without_wakes(agent, no_wake)
+
+    def idle_cost(self, agent: Agent) -> AgentTodoError | None:
+        """Name the user's own text in HEARTBEAT.md, if that is why idling costs model calls."""
+        if agent.spec.openclaw != OLD or not self._period(agent):
+            return None
+        with suppress(AgentTodoError):  # A file that cannot be read is reported as a fault.
+            text = HeartbeatFile(agent.files).without_block().decode(errors="replace")
+            if not agent_settings.skips_heartbeat(text) and not keeps_standing_block(
+                agent, self.waking(agent)
+            ):
+                return AgentTodoError(
+                    "{path} has text outside our block, so each idle heartbeat calls the model.",
+                    "OpenClaw's own template counts too. Leave only headings there to avoid it.",
+                    path=agent.files.path(HEARTBEAT),
+                )
+        return None
+
+    def _obstacle(self, agent: Agent, way: str) -> Phrase | None:
+        if agent.spec.openclaw and agent_settings.is_sandboxed(self._config, agent.spec.id):
+            return Phrase(
+                "it runs in a sandbox (sandbox.mode is all), where it cannot run agent-todo"
+            )
+        if way == "openclaw" and (trouble := self._gateway_trouble):
+            return Phrase("no gateway answers. {cause}", cause=trouble.cause)
+        if way == "command":
+            try:
+                wake_program(agent)
+            except AgentTodoError as error:
+                return error.cause
+        return None
+
+    def _how_woken(self, agent: Agent, way: str) -> Phrase:
+        if way == "command":
+            how = Phrase("the daemon runs {program}", program=wake_program(agent))
+        else:
+            how = Phrase("the daemon wakes it through OpenClaw's gateway")
+        if failure := self._last_failure(agent):
+            return Phrase("{how}, but the last wake failed. {failure}", how=how, failure=failure)
+        return how
+
+    def _without_wakes(self, agent: Agent, no_wake: Phrase) -> WakeRoute:
+        if not agent.spec.openclaw:
+            inbox = agent.files.path(agent.policy.inbox)
+            return WakeRoute(
+                "inbox",
+                Phrase(
+                    "it must read {inbox} itself, since {no_wake}", inbox=inbox, no_wake=no_wake
+                ),
+            )
+        if not (period := self._period(agent)):
+            return WakeRoute("none", Phrase("it has no heartbeat, and {no_wake}", no_wake=no_wake))
+        if agent.spec.openclaw == NEW:
+            return WakeRoute(
+                "none",
+                Phrase(
+                    "{no_wake}, and this OpenClaw does not read HEARTBEAT.md. A heartbeat can, "
+                    "once `agent-todo setup-heartbeat --write` has put the block into its scratch",
+                    no_wake=no_wake,
+                ),
+            )
+        if not self._will_have_block(agent):
+            return WakeRoute(
+                "none",
+                Phrase(
+                    "{no_wake}, and HEARTBEAT.md has no block. "
+                    "`agent-todo setup-heartbeat --write` adds it",
+                    no_wake=no_wake,
+                ),
+            )
+        return WakeRoute(
+            "heartbeat",
+            Phrase(
+                "on its heartbeat, every {period}, since {no_wake}", period=period, no_wake=no_wake
+            ),
+        )
+
+    def _will_have_block(self, agent: Agent) -> bool:
+        try:
+            is_kept = self._daemon_runs and agent.policy.enabled and agent.policy.heartbeat != "off"
+            return bool(HeartbeatFile(agent.files).blocks) or is_kept
+        except AgentTodoError:
+            return False
+
+    def _period(self, agent: Agent) -> str:
+        default_id = self._loaded.registry.default_id
+        return agent_settings.heartbeat_period(
+            self._config, agent.spec.id, default_id, self._loaded.generation
+        )
+
+    def _last_failure(self, agent: Agent) -> str:
+        return AgentState(self._loaded.registry.origin.settings, agent.workspace).wakes.failure
+
+    @cached_property
+    def _gateway_trouble(self) -> AgentTodoError | None:
+        try:
+            self._loaded.openclaw.check_gateway()
+        except AgentTodoError as error:
+            return error
+        return None

@@ -1,0 +1,25 @@
+"""Chinese for the use cases."""
+
+TABLE = {
+    "The text has {count} promises, and only the first {limit} were taken.": "文本中有 {count} 条承诺，只取了前 {limit} 条。",
+    "Capture it in parts.": "请分段捕获。",
+    "Task {id} has started, and goes on. The wait applies to its next attempt.": "任务 {id} 已经开始，会继续进行。这个等待条件从下一次尝试起生效。",
+    "`agent-todo fail {id}` ends this one.": "`agent-todo fail {id}` 可以结束本次尝试。",
+    "Steps of this plan are still queued: {ids}.": "这个计划还有步骤在队列中：{ids}。",
+    "Cancel those that are no longer needed.": "请取消不再需要的步骤。",
+    "'{name}' is on another machine, and the relay is off.": "“{name}”在另一台机器上，而中继没有开启。",
+    "Set relay.url in the settings of both.": "请在两台机器的设置中都填上 relay.url。",
+    "Several machines have an agent '{name}': {addresses}.": "多台机器上都有 agent“{name}”：{addresses}。",
+    "Name one of these.": "请指定其中一个。",
+    "'{name}' has not been announced. The task waits until its machine answers.": "“{name}”还没有通告过。任务会等到它所在的机器应答。",
+    "If the name is wrong, cancel it; `agent-todo agents list` shows the known ones.": "如果名字有误，请取消它；`agent-todo agents list` 会列出已知的 agent。",
+    "The daemon does not serve {path}, so nothing would carry the task to {address}.": "守护进程没有服务 {path}，因此没有谁会把任务送到 {address}。",
+    "Dispatch it as an agent that is enabled, with --agent.": "请用 --agent 以已启用的 agent 身份派发。",
+    "A task for another machine may hold {limit} KiB of text, and this has more.": "发往其他机器的任务最多包含 {limit} KiB 文本，这个任务超过了。",
+    "A hand-off has not reached {agent} yet, and will be sent again. {cause}": "有一项交接尚未送达 {agent}，稍后会重发。{cause}",
+    "idle": "空闲",
+    "disabled": "已停用",
+    "the last wake failed. {failure}": "上次唤醒失败。{failure}",
+    "{path} is an old copy of agent-todo, which takes no lock and can lose tasks.": "{path} 是旧版 agent-todo，它不加锁，可能丢失任务。",
+    "`agent-todo install-skill --all` replaces those in workspaces. Move any other away.": "`agent-todo install-skill --all` 会替换各工作区中的旧版。其他位置的请自行移走。",
+}

@@ -1,0 +1,28 @@
+"""Chinese for times and schedules."""
+
+TABLE = {
+    "'{expression}' is not a schedule that can run ({detail}).": "“{expression}”不是可以执行的时间表（{detail}）。",
+    'Use the five fields of a crontab, as in "*/5 * * * *", or a name such as "@daily".': '请使用 crontab 的五个字段，如 "*/5 * * * *"，或 "@daily" 这样的名称。',
+    '"{text}" is not a length of time.': "“{text}”不是时长。",
+    "Give a number and a unit, as in 30s, 5m, 2h, 1d or 1w.": "请给出数字和单位，如 30s、5m、2h、1d 或 1w。",
+    '"{text}" has no fixed length.': "“{text}”没有固定的长度。",
+    "Give it in days, as in 30d.": "请按天给出，如 30d。",
+    '"{text}" is too long a time.': "“{text}”太长了。",
+    "Give at most {years} years.": "最多 {years} 年。",
+    '"{text}" could be {hour}am or {hour}pm.': "“{text}”可能是上午 {hour} 点，也可能是下午 {hour} 点。",
+    "Add am or pm.": "请加上 am 或 pm。",
+    'The time zone in "{text}" is not known.': "无法识别“{text}”中的时区。",
+    "Use UTC or an offset such as +08:00, or leave it out for local time.": "请使用 UTC 或 +08:00 这样的偏移；不写则为本地时间。",
+    '"{text}" could be {day_first} or {month_first}.': "“{text}”可能是 {day_first}，也可能是 {month_first}。",
+    "Put the year first: {one_date} or {other_date}.": "请把年份写在前面：{one_date} 或 {other_date}。",
+    '"{text}" is not a time.': "“{text}”不是时间。",
+    "Write it like 2027-01-20 14:00, tomorrow 9am, Friday or in 2 hours.": "可以这样写：2027-01-20 14:00、明天 9 点、周五、两小时后。",
+    '"{text}": there is no such day.': "“{text}”：没有这一天。",
+    "Check the year, month and day.": "请检查年、月、日。",
+    '"{text}": there is no such time of day.': "“{text}”：没有这个时刻。",
+    "Give a time from 00:00 to 24:00.": "请给出 00:00 到 24:00 之间的时间。",
+    'The parts of "{text}" do not agree.': "“{text}”前后矛盾。",
+    "Give one day and one time.": "请只给一个日期和一个时刻。",
+    "A time can have at most {limit} characters.": "时间最多 {limit} 个字符。",
+    "Give the time alone, with no other words.": "请只写时间，不要夹带其他文字。",
+}

@@ -1,0 +1,144 @@
+"""Splits text into phrases, in any order, and gathers the facts that they state."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta, tzinfo
+from typing import Literal
+
+from dateutil.relativedelta import relativedelta
+
+from agent_todo_daemon.errors import Refused
+from agent_todo_daemon.parsing.times.clock import MIDNIGHT, NIGHT, Clock, DayPart
+from agent_todo_daemon.parsing.times.durations import Span
+from agent_todo_daemon.parsing.times.spelling import normalise
+
+
+@dataclass
+class Reading:
+    """What a text says. Each fact has one value, so "tomorrow, Jan 9" must agree with itself."""
+
+    text: str
+    today: date
+    year: int | None = None
+    month: int | None = None
+    day: int | None = None
+    monday: date | None = None
+    weekday: int | None = None
+    edge: Literal["start", "end"] | None = None
+    part: DayPart | None = None
+    clock: Clock | None = None
+    zone: tzinfo | None = None
+    span: Span | None = None
+    says_tomorrow: bool = False
+    says_weekend: bool = False
+    says_after: bool = False
+    year_is_bare: bool = False
+    hour_is_bare: bool = False
+
+    def learn(self, **facts: object) -> None:
+        for name, value in facts.items():
+            known = getattr(self, name)
+            if known is not None and known is not False and known != value:
+                raise self.contradiction()
+            setattr(self, name, value)
+
+    def learn_date(self, day: date) -> None:
+        self.learn(year=day.year, month=day.month, day=day.day)
+
+    def learn_days_ahead(self, days: int) -> None:
+        self.learn_date(self.today + timedelta(days=days))
+
+    def learn_tomorrow(self) -> None:
+        self.learn_days_ahead(1)
+        self.says_tomorrow = True
+
+    def learn_weeks_ahead(self, weeks: int) -> None:
+        self.learn(monday=self.today + timedelta(weeks=weeks, days=-self.today.weekday()))
+
+    def learn_months_ahead(self, months: int) -> None:
+        day = self.today + relativedelta(months=months)
+        self.learn(year=day.year, month=day.month)
+
+    def learn_years_ahead(self, years: int) -> None:
+        self.learn(year=self.today.year + years)
+
+    def learn_part(self, part: DayPart) -> None:
+        if {self.part, part} == {NIGHT, MIDNIGHT}:
+            self.part = MIDNIGHT
+        else:
+            self.learn(part=part)
+
+    def learn_clock(self, clock: Clock) -> None:
+        if not clock.exists():
+            raise self.no_such_time()
+        self.learn(clock=clock)
+
+    def not_a_time(self) -> Refused:
+        return Refused(
+            '"{text}" is not a time.',
+            "Write it like 2027-01-20 14:00, tomorrow 9am, Friday or in 2 hours.",
+            text=self.text,
+        )
+
+    def no_such_day(self) -> Refused:
+        return Refused(
+            '"{text}": there is no such day.', "Check the year, month and day.", text=self.text
+        )
+
+    def no_such_time(self) -> Refused:
+        return Refused(
+            '"{text}": there is no such time of day.',
+            "Give a time from 00:00 to 24:00.",
+            text=self.text,
+        )
+
+    def contradiction(self) -> Refused:
+        return Refused(
+            'The parts of "{text}" do not agree.', "Give one day and one time.", text=self.text
+        )
+
+
+Action = Callable[[Reading, re.Match[str]], None]
+
+_NOT_INSIDE_A_WORD = r"(?!(?<=[a-z])[a-z]|(?<=\d)\d)"
+
+
+class Rule:
+    """A phrase and what it tells us. One with no action is filler, such as "by"."""
+
+    def __init__(self, pattern: str, action: Action | None = None) -> None:
+        self.pattern = re.compile(f"(?:{pattern}){_NOT_INSIDE_A_WORD}", re.ASCII)
+        self.action = action
+
+
+def states(**facts: object) -> Action:
+    return lambda reading, _: reading.learn(**facts)
+
+
+def names_part(part: DayPart) -> Action:
+    return lambda reading, _: reading.learn_part(part)
+
+
+def read(text: str, today: date, rules: Sequence[Rule]) -> Reading:
+    """Take the longest phrase at each place, or the first of equals. No word may be left over."""
+    reading = Reading(text, today)
+    plain = normalise(text)
+    phrases = []
+    place = 0
+    while place < len(plain):
+        found = [(match, rule) for rule in rules if (match := rule.pattern.match(plain, place))]
+        if not found:
+            raise reading.not_a_time()
+        match, rule = max(found, key=lambda candidate: candidate[0].end())
+        if rule.action:
+            phrases.append((rule.action, match))
+        place = match.end()
+    for action, match in phrases:
+        try:
+            action(reading, match)
+        except ValueError:
+            raise reading.not_a_time() from None
+    return reading

@@ -1,0 +1,1 @@
+"""How an agent's turn is started, watched and stopped."""
