@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import os
 
-from agent_todo_daemon.core.policy import Policy
+from agent_todo_daemon.core.policy import COMMANDS, Policy
 from agent_todo_daemon.errors import AgentTodoError, NotFound, Refused
 from agent_todo_daemon.openclaw import LOCATION_VARIABLES, PATH_VARIABLES, plain_id
 from agent_todo_daemon.paths import absolute, default_settings, fingerprint, naming_error
@@ -179,9 +179,8 @@ class Registry:
             fields["origin"] = Origin(os.fspath(origin["settings"]), dict(origin["variables"]))
             fields["sources"] = dict(fields["sources"])
             fields["default_policy"] = _policy(fields["default_policy"])
-            fields["members"] = [
-                AgentSpec(**spec | {"policy": _policy(spec["policy"])})
-                for spec in fields["members"]
+            fields["specs"] = [
+                AgentSpec(**spec | {"policy": _policy(spec["policy"])}) for spec in fields["specs"]
             ]
             return cls(**fields)
         except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
@@ -214,7 +213,7 @@ def unresolved_error(agent_id: str, path: str) -> AgentTodoError:
 
 
 def _cached_fields(value: object) -> dict[str, Any]:
-    return {name: field for name, field in vars(value).items() if name != "wake_command"}
+    return {name: field for name, field in vars(value).items() if name not in COMMANDS}
 
 
 def _policy(chosen: dict[str, Any]) -> Policy:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from datetime import datetime, timedelta, tzinfo
 
 ALL_DAY = "00:00-24:00"
+# Never cached: they may hold a secret, and an agent could put its own into the cache.
+COMMANDS = ("wake_command", "run_command", "check_commands")
 
 
 class Policy:
@@ -19,11 +21,24 @@ class Policy:
     inbox: str = ".agent-todo/inbox.md"
     heartbeat: str = "auto"
     wake: str = "auto"  # Or "openclaw", "off" or "command".
-    wake_command: tuple[str, ...] = ()  # Never cached: it may hold a secret.
+    wake_command: tuple[str, ...] = ()
+    run_command: tuple[str, ...] = ()
+    session: str = "task"  # Or "main".
     max_wakes_per_hour: int = 60
     lease: int = 2 * 3600
     max_attempts: int = 3
     retry_after: int = 5 * 60
+    promises: bool = True
+    max_promises_per_day: int = 50
+    follow_up_after: int = 5 * 60
+    max_chain: int = 20
+    max_wait: int = 7 * 24 * 3600
+    max_tokens_per_task: int = 0  # Zero here and below sets no limit.
+    max_tokens_per_day: int = 0
+    check_commands: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
+    check_names: list[str] = []  # noqa: RUF012
+    always_check: list[str] = []  # noqa: RUF012
+    check_timeout: int = 10 * 60
     has_alerts: bool = False
     has_forum: bool = False
     relay_host: str = ""  # This machine's name, if the relay is on.

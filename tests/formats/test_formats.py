@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from agent_todo_daemon.agents.state import AgentState
-from agent_todo_daemon.daemon.integrations.relay.messages import Letter
+from agent_todo_daemon.daemon.integrations.relay.messages import Message
 from agent_todo_daemon.paths import state_file
 from tests.support.home import todo, write
 
@@ -53,8 +53,8 @@ def test_the_daemons_state(home):
 
 
 def test_a_message_that_a_broker_still_holds():
-    letter = Letter.decode("agent-todo.server.desk.offer", (HERE / "message-1.json").read_bytes())
-    assert (letter.sender, letter.receiver, letter.task.title) == (
+    message = Message.decode("agent-todo.server.desk.offer", (HERE / "message-1.json").read_bytes())
+    assert (message.sender, message.receiver, message.task.title) == (
         "coder@desk",
         "ops@server",
         "Deploy",

@@ -30,12 +30,12 @@ class Site:
         for workspace, spec in registry.workspaces().items():
             slug = plain_id(spec.id)
             specs[slug if slug and slug not in specs else file_name_for(workspace)] = spec
-        self.registry, self._members, self._wakes = registry, specs, wakes
+        self.registry, self._specs, self._wakes = registry, specs, wakes
         self.metrics.keep_only(wakes)
         self.version += 1
 
     def agent(self, slug: str) -> Agent:
-        if not (spec := self._members.get(slug)):
+        if not (spec := self._specs.get(slug)):
             raise NotFound("Agent '{name}' was not found.", name=slug)
         # The daemon's next pass meets whatever this would warn of, and reports it.
         return Agent(self.registry, spec, lambda _: None, _PATIENCE)
@@ -45,4 +45,4 @@ class Site:
         return overview_of(agent, self._wakes.get(agent.workspace) or WakeLog())
 
     def states(self) -> dict[str, AgentOverview]:
-        return {slug: self.state(slug) for slug in self._members}
+        return {slug: self.state(slug) for slug in self._specs}

@@ -9,7 +9,7 @@ from tests.support.home import wait_for
 # Source text to run before the daemon starts, to hold a send at the moment under test.
 HOLD = """
 import asyncio, sys
-from agent_todo_daemon.daemon.integrations.relay.broker import Link
+from agent_todo_daemon.daemon.integrations.relay.broker import BrokerConnection
 def announce_hold():
     print("holding a send", file=sys.stderr, flush=True)
 """
@@ -17,16 +17,16 @@ UNANSWERED = """
 async def publish(self, letter):
     announce_hold()
     await asyncio.Event().wait()
-Link.publish = publish
+BrokerConnection.publish = publish
 """
 TOO_LATE = """
-send = Link.send
+send = BrokerConnection.send
 def send_once_stopped(self, letters):
-    Link.send = send
+    BrokerConnection.send = send
     announce_hold()
     self._thread.join()
     return send(self, letters)
-Link.send = send_once_stopped
+BrokerConnection.send = send_once_stopped
 """
 # A wake that keeps a stopping daemon waiting, with its link stopped.
 OUTLASTS_SIGTERM = """
