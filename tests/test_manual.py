@@ -50,10 +50,12 @@ def test_the_python_example():
     assert todo("list", "--json").json[0]["tags"] == ["ops"]
 
 
-def test_each_example_of_settings_is_valid(home):
+def test_each_example_of_settings_is_valid(home, monkeypatch):
     examples = [block for page in PAGES for block in blocks(text_of(page), "yaml")]
     assert len(examples) >= 4
     for example in examples:
+        for name in re.findall(r"\$\{(\w+)\}", example):
+            monkeypatch.setenv(name, "a-long-secret-0123456789")
         home.settings(example)
         todo("config", "check")
 
@@ -63,12 +65,33 @@ def test_the_mcp_entry_names_a_command():
     assert entry["args"][0] in COMMANDS
 
 
-def test_every_command_and_setting_is_in_the_manual():
+def test_every_command_is_in_the_manual():
     commands = text_of("docs/commands.md")
-    assert [name for name in COMMANDS if f"`{name}" not in commands] == []
-    manual = "".join(map(text_of, PAGES))
-    keys = [key for name in ("defaults", "forum", "web", "relay") for key in SCHEMA[name]]
-    assert [key for key in [*SCHEMA, *keys] if not re.search(rf"\b{key}\b", manual)] == []
+    assert [name for name in COMMANDS if not re.search(f"`{name}[ `]", commands)] == []
+
+
+def keys_of(schema, prefix=""):
+    for name, rule in schema.items():
+        if isinstance(rule, dict) and name != "defaults":
+            yield from keys_of(rule, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}.ID" if name == "agents" else prefix + name
+
+
+def keys_explained_in(text):
+    """Return the keys in the first cell of each row that has a default or a meaning."""
+    rows = re.findall(r"(?m)^\| (`[^|]*)\|.*\w.*\|$", text)
+    return sorted(key for cell in rows for key in re.findall("`([^`]+)`", cell))
+
+
+def test_the_tables_of_settings_hold_every_key_and_no_other():
+    top, _, rest = text_of("docs/settings.md").partition("## For each agent\n")
+    assert keys_explained_in(top) == sorted(keys_of(SCHEMA))
+    assert keys_explained_in(rest.partition("\n## ")[0]) == sorted(keys_of(SCHEMA["agents"].each))
+
+
+def test_a_key_in_prose_or_in_an_empty_row_is_not_explained():
+    assert keys_explained_in("Set `lease`.\n| `wake` | | |\n| `run` | | See `inbox` |") == ["run"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

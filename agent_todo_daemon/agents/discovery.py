@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent_todo_daemon.agents.registry import LOCAL, AgentSpec, Origin, Registry, same_id
-from agent_todo_daemon.errors import AgentTodoError, BadFile
-from agent_todo_daemon.openclaw.config import Config, read_config
+from agent_todo_daemon.errors import AgentTodoError, BadFile, Refused
+from agent_todo_daemon.openclaw.config import Config, dig, read_config
 from agent_todo_daemon.openclaw.generation import find_program, generation_of
 from agent_todo_daemon.openclaw.location import Location, locate
 from agent_todo_daemon.openclaw.program import OpenClaw
@@ -21,7 +21,7 @@ from agent_todo_daemon.paths import (
     own_program,
     real,
 )
-from agent_todo_daemon.settings import Settings, load_settings
+from agent_todo_daemon.settings import Settings, load_settings, values
 from agent_todo_daemon.workspace.store import TASKS
 
 
@@ -62,9 +62,15 @@ class LoadedConfig:
 
 
 def load_config(
-    origin: Origin, spare_settings: Settings | None = None, spare_config: Config | None = None
+    origin: Origin,
+    spare_settings: Settings | None = None,
+    spare_config: Config | None = None,
+    needs_secrets: bool = False,
 ) -> LoadedConfig:
-    """A spare stands in for a file that cannot be read. Bad settings with no spare raise."""
+    """A spare stands in for a file that cannot be read. Bad settings with no spare raise.
+
+    With `needs_secrets`, a `${NAME}` that cannot be filled in makes the settings bad.
+    """
     sources = _Sources()
     faults: list[AgentTodoError] = []
     sources.reading(origin.settings)
@@ -73,7 +79,10 @@ def load_config(
             origin.settings,
             must_exist=origin.settings != default_settings(),
             may_be_empty=spare_settings in (None, Settings()),
+            before_reading=sources.reading,
         )
+        if needs_secrets:
+            settings.require_secrets()
     except AgentTodoError as error:
         if spare_settings is None:
             raise
@@ -94,9 +103,10 @@ def load_config(
     generation = generation_of(openclaw_program, config or Config())
     program = own_program()
     sources.exists(program[0])
-    registry = Registry(origin, sources.seen, program, settings.policy_for(None), [], "", {})
-    _enrol(registry, settings, _roster(config, location, generation, sources), generation)
-    _enrol_unlisted(registry, settings, config, location, sources)
+    zoned = _with_openclaws_zone(settings, config or Config())
+    registry = Registry(origin, sources.seen, program, zoned.policy_for(None), [], "", {})
+    _enrol(registry, zoned, _roster(config, location, generation, sources), generation)
+    _enrol_unlisted(registry, zoned, config, location, sources)
     if config:
         used = {name: environment.get(name, "") for name in sorted(config.variables_used)}
         registry.origin = Origin(origin.settings, origin.variables | used)
@@ -130,6 +140,19 @@ class _Sources:
 
     def exists(self, path: str) -> bool:
         return bool(self.seen.setdefault(path, os.path.exists(path)))
+
+
+def _with_openclaws_zone(settings: Settings, config: Config) -> Settings:
+    """Agents name times in OpenClaw's `userTimezone`, so it comes before the system's zone."""
+    if "timezone" in settings.defaults:
+        return settings
+    try:
+        zone = values.timezone(
+            config.text(dig(config.document, "agents", "defaults", "userTimezone"))
+        )
+    except Refused:
+        return settings
+    return replace(settings, defaults=settings.defaults | {"timezone": zone})
 
 
 def _roster(

@@ -3,37 +3,28 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from agent_todo_daemon.core.policy import Policy
-from agent_todo_daemon.errors import BadFile
+from agent_todo_daemon.errors import AgentTodoError, BadFile
 from agent_todo_daemon.paths import MIB, naming_error, read_user_file
-from agent_todo_daemon.settings import sections, values
+from agent_todo_daemon.settings import secrets, sections, values
+from agent_todo_daemon.settings.policies import POLICY, policy_fields
 from agent_todo_daemon.settings.schema import AnyKey, Schema, read_yaml
 
 _LARGEST = MIB
 
-_POLICY: Schema = {
-    "enabled": values.boolean,
-    "schedule": values.schedule,
-    "claim_on_change": values.boolean,
-    "active_hours": values.hours,
-    "inbox": values.inbox_path,
-    "heartbeat": values.one_of("auto", "always", "when-busy", "off"),
-    "wake": values.wake,
-    "max_wakes_per_hour": values.count,
-    "lease": values.duration,
-    "max_attempts": values.count,
-    "retry_after": values.delay,
-}
 SCHEMA: Schema = {
     "timezone": values.timezone,
     "language": values.language,
     "openclaw": {"config": values.text, "command": values.text, "profile": values.profile},
-    "defaults": _POLICY,
-    "agents": AnyKey({**_POLICY, "workspace": values.text, "forum_name": values.text}),
-    "alerts": values.alert_urls,
+    "max_runs": values.count,
+    "digest": values.schedule_or_off,
+    "defaults": POLICY,
+    "agents": AnyKey({**POLICY, "workspace": values.text, "forum_name": values.text}),
+    "alerts": secrets.alert_targets,
     "forum": sections.FORUM,
     "web": sections.WEB,
     "relay": sections.RELAY,
@@ -42,24 +33,43 @@ SCHEMA: Schema = {
 
 @dataclass(frozen=True)
 class Settings:
-    """`defaults` and `agents` hold only what was chosen. `Policy` has the default values."""
+    """`defaults` and `agents` hold only what was chosen. `Policy` has the default values.
+
+    `missing_secrets` says, by key, which secrets could not be filled in. What needs one is left
+    out, so nothing is served without it. Only `forum` stays when it lacks its token, since a
+    client may have that from elsewhere.
+    """
 
     openclaw_config: str = ""
     openclaw_command: str = "openclaw"
     openclaw_profile: str = ""
-    defaults: dict[str, Any] = field(default_factory=dict)
-    agents: dict[str, dict[str, Any]] = field(default_factory=dict)
+    max_runs: int = 4
+    digest: str = ""
+    defaults: dict[str, Any] = field(default_factory=dict, repr=False)
+    agents: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)
     workspaces: dict[str, str] = field(default_factory=dict)
     alerts: tuple[str, ...] = field(default=(), repr=False)
     forum: sections.ForumSettings | None = None
     web: sections.WebSettings | None = None
     relay: sections.RelaySettings | None = None
+    missing_secrets: dict[str, AgentTodoError] = field(default_factory=dict, compare=False)
 
     def policy_for(self, name: str | None) -> Policy:
         return Policy(**(self.defaults | self.agents.get(name or "", {})))
 
+    def require_secrets(self) -> None:
+        for fault in self.missing_secrets.values():
+            raise fault
 
-def load_settings(path: str, must_exist: bool = False, may_be_empty: bool = True) -> Settings:
+
+def load_settings(
+    path: str,
+    must_exist: bool = False,
+    may_be_empty: bool = True,
+    environment: Mapping[str, str] = os.environ,
+    before_reading: Callable[[str], None] = lambda _: None,
+) -> Settings:
+    """An unset variable raises nothing here, as an agent's commands do not have the daemon's."""
     data = read_user_file(path, _LARGEST)
     if data == b"" and not may_be_empty:
         raise BadFile(
@@ -73,8 +83,11 @@ def load_settings(path: str, must_exist: bool = False, may_be_empty: bool = True
             "Create it, or correct --config or AGENT_TODO_CONFIG.",
             path=path,
         )
-    document = read_yaml(data or b"", SCHEMA, path)
+    variables = secrets.Variables(path, environment, before_reading)
+    return _settings_of(read_yaml(data or b"", SCHEMA, path), path, variables)
 
+
+def _settings_of(document: dict[str, Any], path: str, variables: secrets.Variables) -> Settings:
     def beside_settings(typed: str) -> str:
         if error := naming_error(typed):
             raise error
@@ -85,41 +98,54 @@ def load_settings(path: str, must_exist: bool = False, may_be_empty: bool = True
 
     openclaw = document.get("openclaw", {})
     agents = document.get("agents", {})
-    for chosen in (document.get("defaults", {}), *agents.values()):
-        if isinstance(wake := chosen.get("wake"), list):
-            chosen.update(wake="command", wake_command=(program(wake[0]), *wake[1:]))
-    for_all: dict[str, Any] = {
-        key: document[key] for key in ("timezone", "language") if key in document
+    workspaces = {
+        name: beside_settings(typed.pop("workspace"))
+        for name, typed in agents.items()
+        if "workspace" in typed
     }
-    if document.get("alerts"):
-        for_all["has_alerts"] = True
-    forum = _section(document, "forum", "url", path)
+    defaults: dict[str, Any] = {key: document[key] for key in ("timezone", "language") if key in document}
+    defaults |= policy_fields(document.get("defaults", {}), {}, program, path, "defaults")
+
+    alerts = [variables.fill("alerts", entry) for entry in document.get("alerts", ())]
+    forum = _filled(_section(document, "forum", "url", path), "forum", variables)
+    web = _filled(_section(document, "web", "listen", path), "web", variables)
+    relay = _filled(_section(document, "relay", "url", path), "relay", variables)
+    relay |= {key: beside_settings(relay[key]) for key in relay.keys() & sections.RELAY_FILES}
+    lacking = {key.partition(".")[0] for key in variables.faults.keys() - {"forum.token"}}
+    # Policies are cached and shared between processes, so they never depend on a variable.
+    if alerts:
+        defaults["has_alerts"] = True
     if forum:
-        for_all["has_forum"] = True
-    web = _section(document, "web", "listen", path)
-    relay = None
-    if chosen := _section(document, "relay", "url", path):
-        chosen |= {
-            key: beside_settings(chosen[key]) for key in chosen.keys() & sections.RELAY_FILES
-        }
-        relay = sections.RelaySettings(**chosen)
-        for_all["relay_host"] = relay.host
+        defaults["has_forum"] = True
+    if relay:
+        defaults["relay_host"] = sections.RelaySettings(**relay).host
     return Settings(
         openclaw_config=beside_settings(openclaw["config"]) if "config" in openclaw else "",
         openclaw_command=program(openclaw.get("command", Settings.openclaw_command)),
         openclaw_profile=openclaw.get("profile", ""),
-        defaults=for_all | document.get("defaults", {}),
-        workspaces={
-            name: beside_settings(chosen.pop("workspace"))
-            for name, chosen in agents.items()
-            if "workspace" in chosen
+        max_runs=document.get("max_runs", Settings.max_runs),
+        digest=document.get("digest", ""),
+        defaults=defaults,
+        agents={
+            name: policy_fields(typed, defaults, program, path, f"agents.{name}")
+            for name, typed in agents.items()
         },
-        agents=agents,
-        alerts=document.get("alerts", ()),
-        forum=sections.ForumSettings(**forum) if forum else None,
-        web=sections.WebSettings(**web) if web else None,
-        relay=relay,
+        workspaces=workspaces,
+        alerts=tuple(dict.fromkeys(filter(None, alerts))),
+        forum=sections.ForumSettings(**forum) if forum and "forum" not in lacking else None,
+        web=sections.WebSettings(**web) if web and "web" not in lacking else None,
+        relay=sections.RelaySettings(**relay) if relay and "relay" not in lacking else None,
+        missing_secrets=variables.faults,
     )
+
+
+def _filled(section: dict[str, Any], name: str, variables: secrets.Variables) -> dict[str, Any]:
+    def fill(key: str, value: object) -> object:
+        if isinstance(value, list):
+            return tuple(fill(key, item) for item in value)
+        return variables.fill(key, value) if isinstance(value, secrets.Secret) else value
+
+    return {key: fill(f"{name}.{key}", value) for key, value in section.items()}
 
 
 def _section(document: dict[str, Any], name: str, switch: str, path: str) -> dict[str, Any]:

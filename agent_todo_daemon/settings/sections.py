@@ -6,16 +6,30 @@ import os
 import re
 from dataclasses import dataclass, field
 
-from agent_todo_daemon.settings import values
-from agent_todo_daemon.settings.schema import Schema
+from agent_todo_daemon.settings import secrets, values
+from agent_todo_daemon.settings.schema import EvenIfNull, Schema
 
-FORUM: Schema = {"url": values.url("http", "https"), "token": values.text, "poll": values.duration}
-WEB: Schema = {"listen": values.text, "token": values.text, "allow_hosts": values.texts}
+# YAML reads `token: #abc` and `token: &abc` as no value, which must not pass for "no token".
+_SECRET = EvenIfNull(secrets.one())
+
+FORUM: Schema = {
+    "url": secrets.one(values.url("http", "https")),
+    "token": _SECRET,
+    "poll": values.unjoined(values.duration),
+}
+WEB: Schema = {
+    "listen": values.unjoined(values.text),
+    "token": _SECRET,
+    "allow_hosts": values.texts,
+}
 RELAY_FILES = ("credentials", "nkey", "tls_ca", "tls_cert", "tls_key")
 RELAY: Schema = {
-    "url": values.broker_urls,
-    "host": values.host_name,
-    **dict.fromkeys(("user", "password", "token", *RELAY_FILES), values.text),
+    "url": secrets.broker_urls,
+    "host": values.unjoined(values.host_name),
+    "user": secrets.one(),
+    "password": _SECRET,
+    "token": _SECRET,
+    **dict.fromkeys(RELAY_FILES, EvenIfNull(values.text)),
 }
 
 

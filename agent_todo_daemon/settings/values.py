@@ -9,6 +9,7 @@ import unicodedata
 import zoneinfo
 from collections.abc import Callable
 from contextlib import suppress
+from fractions import Fraction
 
 from agent_todo_daemon.core.details import count_in, seconds_in
 from agent_todo_daemon.core.handoff import is_host_name
@@ -21,6 +22,8 @@ Typed = str | list[str]
 
 _YES = ("true", "yes", "on", "1")
 _NO = ("false", "no", "off", "0")
+_MOST_TOKENS = 10**12
+_TOKEN_UNITS = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}
 _CLOCK = r"(\d{1,2})(?::([0-5]\d))?"
 
 
@@ -28,12 +31,25 @@ def text(typed: Typed) -> str:
     if not isinstance(typed, str):
         raise Refused("This must be a single value.", "Put it in quotes.")
     if not typed.strip():
-        raise Refused("It is empty.", "Give a value, or remove the key.")
+        raise Refused(
+            "It is empty.", "Give a value, in quotes if it starts with # or &, or remove the key."
+        )
     return typed.strip()
 
 
 def texts(typed: Typed) -> tuple[str, ...]:
     return tuple(map(text, [typed] if isinstance(typed, str) else typed))
+
+
+def unjoined(check: Callable[[Typed], object]) -> Callable[[Typed], object]:
+    """For a key beside a secret, which a missing comma would join to its value."""
+
+    def checked(typed: Typed) -> object:
+        if re.search(r"@|[\s,;，](\S*[:=：]|token|password)", text(typed)):
+            raise Refused("This must be a single value.", "Give each key a line of its own.")
+        return check(typed)
+
+    return checked
 
 
 def boolean(typed: Typed) -> bool:
@@ -63,6 +79,22 @@ def count(typed: Typed) -> int:
     return count_in(text(typed))
 
 
+def token_budget(typed: Typed) -> int:
+    """Return 0 for no limit."""
+    if typed == "":
+        return 0
+    number = r"\d{1,13}|\d{1,3}(?:[,_]\d{3}){1,4}|\d{1,4}\.\d{1,6}(?= ?[kmb])"
+    if match := re.fullmatch(rf"({number}) ?([kmb]?)", text(typed).lower()):
+        amount = Fraction(re.sub("[,_]", "", match[1])) * _TOKEN_UNITS[match[2]]
+        if amount.denominator == 1 and 1 <= amount <= _MOST_TOKENS:
+            return int(amount)
+    raise Refused(
+        "'{value}' is not a number of tokens.",
+        "Write it as 500k, 2M or 1,000,000, up to 10^12, or as null for no limit.",
+        value=typed,
+    )
+
+
 def duration(typed: Typed) -> int:
     return seconds_in(text(typed))
 
@@ -85,16 +117,36 @@ def wake(typed: Typed) -> str | list[str]:
     )
 
 
-def alert_urls(typed: Typed) -> tuple[str, ...]:
-    urls = texts(typed)
-    for number, url in enumerate(urls, start=1):
-        if not re.match(r"[A-Za-z0-9+]+://", url):
+def command(typed: Typed) -> list[str]:
+    if isinstance(typed, list) and typed and typed[0].strip():
+        return typed
+    raise Refused("This is not a command.", 'Give it as a list of arguments: ["make", "test"].')
+
+
+def check_name(typed: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", typed):
+        raise Refused("A check's name is not usable.", "Use letters, digits, - and _.")
+    return typed
+
+
+def check_names(typed: Typed) -> list[str]:
+    return list(dict.fromkeys(map(check_name, texts(typed))))
+
+
+def alert_target(number: int) -> Callable[[str], str]:
+    def checked(typed: str) -> str:
+        if chat := re.fullmatch(r"openclaw:([\w-]+):(\S.*)", typed, re.IGNORECASE):
+            return f"openclaw:{chat[1].lower()}:{chat[2]}"
+        if not re.match(r"(?!openclaw:)[a-z0-9+]+://", typed, re.IGNORECASE):
             raise Refused(
-                "Entry {number} is not a URL.",
-                'Use an Apprise URL in quotes, such as "ntfys://example.org/topic".',
+                "Entry {number} is not a URL or a chat.",
+                'Use an Apprise URL in quotes, such as "ntfys://example.org/topic", or '
+                '"openclaw:CHANNEL:TARGET".',
                 number=number,
             )
-    return tuple(dict.fromkeys(urls))
+        return typed
+
+    return checked
 
 
 def url(*schemes: str) -> Callable[[Typed], str]:
@@ -112,10 +164,6 @@ def url(*schemes: str) -> Callable[[Typed], str]:
     return checked
 
 
-def broker_urls(typed: Typed) -> tuple[str, ...]:
-    return tuple(map(url("nats", "tls"), texts(typed or "")))
-
-
 def host_name(typed: Typed) -> str:
     if not is_host_name(name := text(typed).lower()):
         raise Refused(
@@ -130,6 +178,10 @@ def language(typed: Typed) -> str:
 
 def schedule(typed: Typed) -> str:
     return cron.checked(text(typed))
+
+
+def schedule_or_off(typed: Typed) -> str:
+    return "" if text(typed).lower() in _NO else schedule(typed)
 
 
 def timezone(typed: Typed) -> str:

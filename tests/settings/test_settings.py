@@ -1,6 +1,7 @@
 import os
 import re
 import sys
+from datetime import datetime
 
 import pytest
 
@@ -20,7 +21,8 @@ def load(home, content):
 def test_the_example_shows_every_key_with_its_default():
     settings = load_settings(str(EXAMPLE))
     assert settings.defaults == {name: getattr(Policy, name) for name in settings.defaults}
-    assert set(settings.defaults) >= set(SCHEMA["defaults"])
+    text = EXAMPLE.read_text(encoding="utf-8")
+    assert [key for key in SCHEMA["defaults"] if not re.search(f"(?m)^  (# )?{key}:", text)] == []
 
 
 def test_the_examples_commented_lines_work_too(home):
@@ -79,6 +81,23 @@ def test_an_agent_overrides_the_defaults_and_may_merge_anothers_keys(home):
         ("defaults: {lease: 0s}", "at least 1s"),
         ("defaults: {max_attempts: 0}", "whole number"),
         ("defaults: {max_wakes_per_hour: many}", "whole number"),
+        ("defaults: {run: my-agent --print}", "defaults.run: This is not a command"),
+        ("defaults: {run: [a], wake: [b]}", "defaults: `run` and `wake`"),
+        ("agents: {a: {run: [a], wake: openclaw}}", "agents.a: `run` and `wake`"),
+        ("defaults: {session: chat}", "Use one of task, main"),
+        ("defaults: {checks: [make]}", "key: value"),
+        ("defaults: {checks: {tests: make test}}", "defaults.checks.tests: This is not a command"),
+        ("defaults: {checks: {tests: }}", "defaults.checks.tests: This is not a command"),
+        ("defaults: {checks: {'a b': [x]}}", "name is not usable"),
+        ("agents: {a: {always_check: [lint]}}", "agents.a.always_check: there is no check named"),
+        *[
+            (f"defaults:\n  max_tokens_per_day: {typed}", "not a number of tokens")
+            for typed in ("0", "-1", "1,5M", "1.000", "1.0005k", "1000000000001", "lots")
+        ],
+        ("max_runs: 0", "whole number"),
+        ("digest: evenings", "not a schedule"),
+        ("alerts: ['openclaw:telegram']", "Entry 1 is not a URL or a chat"),
+        ("alerts: ['json://a', 'openclaw://telegram/42']", "Entry 2 is not a URL or a chat"),
         ("alerts: [me@example.org]", "Entry 1 is not a URL"),
         ("defaults: 3", "key: value"),
         ("language：zh", "plain colon"),
@@ -97,6 +116,71 @@ def test_a_wrong_setting_names_the_file_the_key_and_the_remedy(home, content, sa
         load(home, content)
     assert str(home.settings_file) in str(caught.value)
     assert said in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("typed", "tokens"),
+    [
+        ("500k", 500_000),
+        ("2M", 2_000_000),
+        ("1.5 m", 1_500_000),
+        ("1_000_000", 10**6),
+        ("1,000,000", 10**6),
+        ("1000000000000", 10**12),
+        ("null", 0),
+    ],
+)
+def test_an_agents_budget_replaces_the_default_one(home, typed, tokens):
+    text = f"defaults: {{max_tokens_per_day: 7}}\nagents:\n  a:\n    max_tokens_per_day: {typed}"
+    assert load(home, text).policy_for("a").max_tokens_per_day == tokens
+
+
+def test_an_agents_own_way_to_start_replaces_the_default_one(home):
+    settings = load(home, "defaults: {run: [./r, -p]}\nagents: {a: {wake: [w]}, b: {wake: auto}}")
+    assert settings.policy_for(None).run_command == (str(home.settings_file.with_name("r")), "-p")
+    a, b = map(settings.policy_for, "ab")
+    assert (a.wake, a.wake_command, a.run_command, b.run_command) == ("command", ("w",), (), ())
+
+    settings = load(home, "defaults: {wake: [w]}\nagents: {a: {run: [r]}, b: {run: [r], wake: no}}")
+    a, b = map(settings.policy_for, "ab")
+    assert (a.wake, a.wake_command, a.run_command, b.wake) == ("auto", (), ("r",), "off")
+
+
+def test_an_agents_checks_are_added_to_the_default_ones(home):
+    settings = load(
+        home,
+        "defaults: {checks: {tests: [make, test], lint: [ruff]}, always_check: tests}\n"
+        "agents: {a: {checks: {tests: [tox], Docs: [mkdocs]}, always_check: [lint, Docs]}, b: {always_check: []}}",
+    )
+    a, b, other = map(settings.policy_for, "abc")
+    assert a.check_commands == {"tests": ("tox",), "lint": ("ruff",), "Docs": ("mkdocs",)}
+    assert (a.check_names, b.check_names) == (["tests", "lint", "Docs"], ["tests", "lint"])
+    assert (a.always_check, b.always_check, other.always_check) == (["lint", "Docs"], [], ["tests"])
+
+
+def test_the_keys_for_the_whole_fleet(home):
+    settings = load(home, "max_runs: 2\ndigest: '@daily'\nalerts: [OpenClaw:Discord:channel:A1]")
+    assert (settings.max_runs, settings.digest) == (2, "@daily")
+    assert settings.alerts == ("openclaw:discord:channel:A1",)
+    assert (load(home, "digest: null").digest, load(home, "digest: off").max_runs) == ("", 4)
+
+
+@pytest.mark.parametrize(
+    ("ours", "openclaws", "offset"),
+    [
+        ("# none", "'Asia/Shanghai'", "+08:00"),
+        ("# none", "' asia/tokyo '", "+09:00"),
+        ("timezone: Asia/Kolkata", "'Asia/Shanghai'", "+05:30"),
+        ("# none", "'Mars/Olympus'", None),
+        ("# none", "8", None),
+    ],
+)
+def test_openclaws_time_zone_comes_before_the_systems(home, ours, openclaws, offset):
+    home.settings(ours)
+    home.openclaw(f"{{agents: {{defaults: {{userTimezone: {openclaws}}}}}}}")
+    task = todo("add", "Call", "--deadline", "2099-01-05 14:00", "--json").json
+    typed = datetime.fromisoformat(f"2099-01-05T14:00{offset or ''}").astimezone()
+    assert datetime.fromisoformat(task["deadline"]) == typed
 
 
 def test_config_check(home):
