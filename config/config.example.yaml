@@ -39,7 +39,7 @@ defaults:
   # A command that does one task: the brief on standard input, the reply on standard output.
   # run: [my-agent, --print]
   # With task, each task has its own OpenClaw session. With main, it uses the agent's main session.
-  # session: task
+  session: task
   max_wakes_per_hour: 60
   # A started task is taken back after this long without a word. Durations: 30s, 5m, 2h, 1d.
   lease: 2h
@@ -47,21 +47,21 @@ defaults:
   # The wait before the second attempt. It doubles with each further one.
   retry_after: 5m
   # Whether the OpenClaw plugin turns promises into tasks, and how many for each chat.
-  # promises: true
-  # max_promises_per_day: 50
+  promises: true
+  max_promises_per_day: 50
   # When to look again at a promise that waits for something else.
-  # follow_up_after: 5m
+  follow_up_after: 5m
   # How many tasks one request may cause at one agent.
-  # max_chain: 20
+  max_chain: 20
   # After this, a wait for something that has not come goes to a person.
-  # max_wait: 7d
+  max_wait: 7d
   # Budgets. There are none by default.
   # max_tokens_per_task: 500k
   # max_tokens_per_day: 2M
   # Named commands, those that every task must pass, and how long one may take.
   # checks: {tests: [make, test]}
   # always_check: [tests]
-  # check_timeout: 10m
+  check_timeout: 10m
 
 # Any key of `defaults`, for one agent. A workspace adds an agent that OpenClaw does not run.
 # agents:

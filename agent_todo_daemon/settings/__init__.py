@@ -103,7 +103,9 @@ def _settings_of(document: dict[str, Any], path: str, variables: secrets.Variabl
         for name, typed in agents.items()
         if "workspace" in typed
     }
-    defaults: dict[str, Any] = {key: document[key] for key in ("timezone", "language") if key in document}
+    defaults: dict[str, Any] = {
+        key: document[key] for key in ("timezone", "language") if key in document
+    }
     defaults |= policy_fields(document.get("defaults", {}), {}, program, path, "defaults")
 
     alerts = [variables.fill("alerts", entry) for entry in document.get("alerts", ())]
