@@ -92,10 +92,22 @@ class ForumClient:
         return self._call(Message, "PUT", f"{_topic(topic_id)}/close", {})
 
     def reply(
-        self, topic_id: int, content: str, *, reply_to_id: int | None = None, key: str = ""
+        self,
+        topic_id: int,
+        content: str,
+        *,
+        reply_to_id: int | None = None,
+        key: str = "",
+        mention: bool = True,
+        quiet: bool = False,
     ) -> list[Reply]:
-        """Return every reply of the topic. `key` is as for `create_topic`."""
-        body = {"content": content, "reply_to_id": reply_to_id}
+        """Return every reply of the topic. `key` is as for `create_topic`.
+
+        Without `mention` the reply mentions nobody, though the topic's followers hear of it.
+        A `quiet` one notifies nobody at all. Either leaves the author's own mentions unread.
+        1.0.4 ignores both.
+        """
+        body = {"content": content, "reply_to_id": reply_to_id, "mention": mention, "quiet": quiet}
         return self._call(list[Reply], "POST", f"{_topic(topic_id)}/replies", body, key=key)
 
     def topic_tags(self, topic_id: int) -> list[Tag]:

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-import base64
-import hmac
+import asyncio
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from agent_todo_daemon.web.access import Access
+from agent_todo_daemon.language import Phrase
+from agent_todo_daemon.web.access import Access, is_loopback, split_authority
+from agent_todo_daemon.web.pages import render_page, wants_a_page
+from agent_todo_daemon.web.peers import OwnerCheck
+from agent_todo_daemon.web.sign_in import SIGN_IN, SIGN_OUT, SignIn
 
 SECURITY_HEADERS = {
     "Content-Security-Policy": (
@@ -27,56 +34,147 @@ _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 # A client that is cut off while it sends sees a reset and no answer, so a refused body is read
 # and dropped, up to this many times the limit.
 _DRAIN_FACTOR = 32
+_PROXY_HEADERS = ("forwarded", "via", "x-real-ip")
+_JSON = "application/json; charset=utf-8"
+
+
+@dataclass
+class Connection:
+    """What the guards have learnt of one TCP connection. Its requests find it in their state."""
+
+    is_the_owners: bool = False
 
 
 class Guards:
-    """Checks the host, the site, the token and the size, and adds `SECURITY_HEADERS`.
+    """Checks the host, the site, the caller and the size, and adds `SECURITY_HEADERS`.
 
-    An application may replace one of those headers by setting it. `realm` names the login.
+    An application may replace one of those headers by setting it. `realm` names the server.
+    While no token is set, only this process's user gets in, except to the paths in `monitoring`.
     """
 
-    def __init__(self, app: ASGIApp, access: Access, realm: str) -> None:
+    def __init__(
+        self,
+        app: ASGIApp,
+        access: Access,
+        realm: str,
+        owner_check: OwnerCheck | None,
+        monitoring: Collection[str],
+    ) -> None:
         self._app = app
         self._access = access
         self._realm = realm
+        self._owner_check = owner_check
+        self._monitoring = monitoring
+        self._sign_in = SignIn(access, realm) if access.token else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
         elif scope["type"] == "http":
-            await self._guard(scope, receive, _with_security_headers(send))
+            request = Request(scope, receive)
+            try:
+                body = await _read_body(request, self._access.body_limit)
+            except ClientDisconnect:
+                return
+            answer = await self._own_answer(request, body) or self._app
+            await answer(scope, _replaying(body or b"", receive), _with_security_headers(send))
         else:
             await send({"type": "websocket.close"})
 
-    async def _guard(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers, limit = Headers(scope=scope), self._access.body_limit
-        refusal = self._refusal(scope["method"], headers)
-        body, size = bytearray(), 0
-        stated_size = int(headers.get("content-length", 0))
-        is_worth_reading = stated_size <= limit * _DRAIN_FACTOR
-        while is_worth_reading:
-            message = await receive()
-            if message["type"] == "http.disconnect":
-                return
-            size += len(chunk := message.get("body", b""))
-            if not refusal and size <= limit:
-                body += chunk
-            is_worth_reading = message.get("more_body", False) and size <= limit * _DRAIN_FACTOR
-        if not refusal and max(size, stated_size) > limit:
-            refusal = _error(413, f"request body is larger than {limit} bytes")
-        await (refusal or self._app)(scope, _replaying(bytes(body), receive), send)
-
-    def _refusal(self, method: str, headers: Headers) -> JSONResponse | None:
-        if not self._access.allows_host(headers.get("host", "")):
-            return _error(403, "host not allowed")
-        if method not in _SAFE_METHODS and _is_cross_site(headers):
-            return _error(403, "cross-site request refused")
-        token = self._access.token.encode()
-        offered = _offered_tokens(headers.get("authorization", ""))
-        if token and not any(hmac.compare_digest(token, offer) for offer in offered):
-            challenge = {"WWW-Authenticate": f'Basic realm="{self._realm}"'}
-            return _error(401, "missing or wrong token", challenge)
+    async def _own_answer(self, request: Request, body: bytes | None) -> Response | None:
+        """Return None if the application may have the request. A body that is too large is None."""
+        if not self._access.allows_host(request.headers.get("host", "")):
+            cause = Phrase("This server does not answer to that host name.")
+            remedy = Phrase("Use its own address, or add the name to its allowed hosts.")
+            return self._refuse(request, 403, "host not allowed", cause, remedy)
+        if request.method not in _SAFE_METHODS and _is_cross_site(request.headers):
+            cause = Phrase("Another site sent this form, so nothing was done.")
+            remedy = Phrase("Open this server's own page and send it from there.")
+            return self._refuse(request, 403, "cross-site request refused", cause, remedy)
+        # The pages that turn people away need the stylesheet too.
+        if not request.scope["path"].startswith(("/static/", "/favicon.ico")):
+            if self._sign_in:
+                answer = self._demand_token(self._sign_in, request, body or b"")
+            else:
+                answer = await self._demand_owner(request)
+            if answer:
+                return answer
+        if body is None:
+            limit = self._access.body_limit
+            cause = Phrase("That is more than the limit of {limit} bytes.", limit=limit)
+            remedy = Phrase("Go back, and send a shorter text.")
+            text = f"request body is larger than {limit} bytes"
+            return self._refuse(request, 413, text, cause, remedy)
         return None
+
+    def _demand_token(self, sign_in: SignIn, request: Request, body: bytes) -> Response | None:
+        if request.scope["path"] in (SIGN_IN, SIGN_OUT):
+            return sign_in.answer(request, body)
+        request.state.is_signed_in = bool(sign_in.session(request))
+        if request.state.is_signed_in or sign_in.has_token(request):
+            return None
+        if wants_a_page(request):
+            return sign_in.challenge(request, body)
+        challenge = {"WWW-Authenticate": f'Basic realm="{self._realm}"'}
+        return JSONResponse({"error": "missing or wrong token"}, 401, challenge, _JSON)
+
+    async def _demand_owner(self, request: Request) -> Response | None:
+        if request.scope["path"] in self._monitoring:
+            return None
+        if _came_through_a_proxy(request.headers):
+            cause = Phrase("This request came through a proxy, which hides who sent it.")
+        elif not self._owner_check:
+            cause = Phrase("This system does not tell which user a connection belongs to.")
+        elif not await _is_the_owners(request, self._owner_check):
+            cause = Phrase("With no token set, only the user who runs this server may use it.")
+        else:
+            return None
+        remedy = Phrase(
+            "Put a secret into {name} and restart the server. Make one with: openssl rand -hex 24",
+            name=self._access.token_name,
+        )
+        text = f"{cause.render('en')} {remedy.render('en')}"
+        return self._refuse(request, 403, text, cause, remedy)
+
+    def _refuse(
+        self, request: Request, status: int, text: str, cause: Phrase, remedy: Phrase
+    ) -> Response:
+        """A program gets `text`, and a person the cause and the remedy."""
+        if wants_a_page(request):
+            return render_page(
+                request, "refused.html", {}, status, realm=self._realm, cause=cause, remedy=remedy
+            )
+        return JSONResponse({"error": text}, status, media_type=_JSON)
+
+
+async def _read_body(request: Request, limit: int) -> bytes | None:
+    if int(request.headers.get("content-length", 0)) > limit * _DRAIN_FACTOR:
+        return None
+    body, size = bytearray(), 0
+    async for chunk in request.stream():
+        size += len(chunk)
+        if size <= limit:
+            body += chunk
+        elif size > limit * _DRAIN_FACTOR:
+            break
+    return bytes(body) if size <= limit else None
+
+
+async def _is_the_owners(request: Request, check: OwnerCheck) -> bool:
+    connection: Connection = request.state.connection
+    client, server = request.scope["client"], request.scope["server"]
+    if client and server and not connection.is_the_owners:
+        with suppress(OSError):
+            connection.is_the_owners = await asyncio.to_thread(check, client, server)
+    return connection.is_the_owners
+
+
+def _came_through_a_proxy(headers: Headers) -> bool:
+    """A proxy that the owner runs would otherwise lend the owner's rights to all its callers."""
+    is_forwarded = any(
+        name in _PROXY_HEADERS or name.startswith("x-forwarded-") for name in headers
+    )
+    return is_forwarded or not is_loopback(split_authority(headers["host"])[0])
 
 
 def _is_cross_site(headers: Headers) -> bool:
@@ -85,23 +183,6 @@ def _is_cross_site(headers: Headers) -> bool:
         return site not in ("same-origin", "none")
     origin = headers.get("origin")
     return origin is not None and origin.partition("://")[2].lower() != headers["host"].lower()
-
-
-def _offered_tokens(authorization: str) -> list[bytes]:
-    scheme, _, credentials = authorization.partition(" ")
-    offer = credentials.strip().encode("latin-1")
-    if scheme.lower() == "bearer":
-        return [offer]
-    try:
-        login = base64.b64decode(offer) if scheme.lower() == "basic" else b""
-    except ValueError:
-        return []
-    # A URL may carry it as the password, or as a user with no password.
-    return [login.partition(b":")[2], login.removesuffix(b":")]
-
-
-def _error(status: int, text: str, headers: dict[str, str] | None = None) -> JSONResponse:
-    return JSONResponse({"error": text}, status, headers, "application/json; charset=utf-8")
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:

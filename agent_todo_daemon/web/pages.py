@@ -17,6 +17,7 @@ from agent_todo_daemon.language import Phrase, language_named
 from agent_todo_daemon.web.markdown import render_markdown
 
 _AVATAR_COLOURS = 6
+_WORDS = {"sign_out": Phrase("Sign out")}
 
 
 def static_files() -> Mount:
@@ -36,9 +37,15 @@ def render_page(
     text = _templates.get_template(template).render(
         {k: v.render(language) if isinstance(v, Phrase) else v for k, v in values.items()},
         language=language,
-        words={name: phrase.render(language) for name, phrase in words.items()},
+        words={name: phrase.render(language) for name, phrase in {**_WORDS, **words}.items()},
+        is_signed_in=getattr(request.state, "is_signed_in", False),
     )
     return HTMLResponse(text.encode(errors="replace"), status, {"Vary": "Accept-Language"})
+
+
+def wants_a_page(request: Request) -> bool:
+    """Tell a person's browser from a program."""
+    return "text/html" in request.headers.get("accept", "")
 
 
 def language_of(request: Request) -> str:

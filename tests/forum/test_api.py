@@ -77,7 +77,7 @@ def test_a_reply_tells_the_mentioned_the_creator_and_the_followers(forum):
     assert notices(ann) == notices(cy) == [("mention", 1, 1), ("reply", 1, 1)]
     assert notices(bob) == [("mention", 1, None), ("reply", 1, 1)]
 
-    bob.reply(1, "@cy again", reply_to_id=1)
+    bob.reply(1, "@cy again")
     assert notices(bob) == [("reply", 1, 1)]
     assert notices(ann)[2:] == [("reply", 1, 2)]
     assert notices(di) == []

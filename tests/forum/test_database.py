@@ -39,6 +39,12 @@ def test_a_database_in_the_first_format_opens(tmp_path):
         assert ann.reply(1, "Thanks")[-1]["id"] == writer.notifications()[0]["reply_id"] == 2
 
 
+def test_sqlite_flushes_through_the_drives_cache(tmp_path):
+    with closing(Database(str(tmp_path / "forum.db"))) as database, database.reading() as reading:
+        for pragma in ("fullfsync", "checkpoint_fullfsync"):
+            assert reading.exec_driver_sql(f"PRAGMA {pragma}").scalar() == 1
+
+
 def test_a_database_from_a_newer_version_is_refused(database_location):
     with closing(Database(database_location)) as database, database.writing() as connection:
         connection.exec_driver_sql(f"UPDATE {VERSION_TABLE} SET version_num = 'future'")

@@ -51,6 +51,8 @@ def test_the_default_database_is_private_and_survives_a_kill(home):
         server.process.kill()
     assert str(path) in server.greeting
     assert {file.stat().st_mode & 0o777 for file in path.parent.iterdir()} == {0o600}
+    assert len(list(path.parent.iterdir())) == 3
+    assert path.parent.stat().st_mode & 0o777 == 0o700
     with Forum(f"sqlite:///{path}") as again:
         assert again.client().topic(1)["title"] == "Kept"
 
@@ -75,6 +77,12 @@ def test_an_open_address_needs_a_token(home):
     refused = agent_forum("serve", "--listen", "0.0.0.0:0", status=1)
     assert "FORUM_TOKEN" in refused.err
     assert not (home.path / ".local").exists()
+
+
+def test_an_empty_token_is_refused(monkeypatch):
+    monkeypatch.setenv("FORUM_TOKEN", "")
+    refused = agent_forum("serve", "--listen", "127.0.0.1:0", status=1)
+    assert "FORUM_TOKEN is set, but empty" in refused.err
 
 
 def test_a_port_in_use_is_explained(sqlite_forum):

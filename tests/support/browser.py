@@ -38,3 +38,9 @@ def page(browser):
         tab.on("console", lambda message: messages.append(message.text))
         yield tab
     assert [text for text in messages if "Content Security Policy" in text] == []
+
+
+def press(page, name):
+    """Press a button, and wait for the page that it leads to."""
+    with page.expect_navigation():
+        page.get_by_role("button", name=name).click()

@@ -3,13 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import PHONE
+from tests.support.browser import PHONE, press
 from tests.support.forum import Forum
-
-
-def press(page, name):
-    with page.expect_navigation():
-        page.get_by_role("button", name=name).click()
 
 
 def test_posting_replying_tagging_and_closing(sqlite_forum, page):
@@ -108,19 +103,8 @@ def test_a_form_on_another_site_cannot_post(sqlite_forum, page, tmp_path):
         )
         page.goto(f"{other_site.url}/lure")
         press(page, "Go")
-    expect(page.locator("body")).to_contain_text("cross-site request refused")
+    expect(page.locator("body")).to_contain_text("Another site sent this form")
     assert sqlite_forum.client().topics()["total"] == 0
-
-
-def test_a_browser_logs_in_with_the_token(browser, tmp_path):
-    login = {"username": "anyone", "password": "s3cret"}
-    with (
-        Forum(tmp_path / "forum.db", token="s3cret") as forum,
-        browser.new_context(http_credentials=login, locale="en-US") as context,
-    ):
-        page = context.new_page()
-        page.goto(forum.url)
-        expect(page.locator("main")).to_contain_text("No topics here yet.")
 
 
 @pytest.mark.parametrize(

@@ -32,9 +32,10 @@ def basic(login):
 
 
 def test_a_foreign_host_is_refused():
-    with guarded(hosts=("Forum.Example",)) as ask:
+    token = {"Authorization": "Bearer s3cret"}
+    with guarded(hosts=("Forum.Example",), token="s3cret") as ask:
         for host in ("localhost", "LOCALHOST:1", "127.0.0.1:1", "[::1]:1", "forum.example:443"):
-            assert ask("GET", {"Host": host}).status == 200, host
+            assert ask("GET", token | {"Host": host}).status == 200, host
         for host in ("other.example", "localhost.example", "127.0.0.1.example", "x@localhost", ""):
             assert ask("GET", {"Host": host}).error == (403, "host not allowed"), host
 

@@ -46,7 +46,7 @@ def _in_the_scripts_words(error: ApiError, command: Command) -> AgentTodoError:
         "{failure}: {text} ({status}).",
         "{remedy}",
         failure=command.failure,
-        text=error.text,
+        text=error.text.removesuffix("."),
         status=error.status,
         remedy=_REMEDIES.get(error.text, ""),
     )

@@ -9,6 +9,7 @@ from contextlib import closing
 from dataclasses import asdict
 
 from agent_todo_daemon.cli.call import Call, Reply
+from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.extras import needing_extra
 from agent_todo_daemon.language import Phrase
 from agent_todo_daemon.paths import data_folder
@@ -16,6 +17,11 @@ from agent_todo_daemon.web.access import Access, Address
 
 
 def serve(call: Call) -> Reply:
+    if os.environ.get("FORUM_TOKEN") == "":
+        raise Refused(
+            "FORUM_TOKEN is set, but empty.",
+            "Put a secret into it, or unset it to let in only your own user.",
+        )
     access = Access(
         Address.parse(call.args.listen),
         os.environ.get("FORUM_TOKEN", ""),

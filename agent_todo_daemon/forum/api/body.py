@@ -32,6 +32,12 @@ class Body:
         """Return 0, which nothing has as its id, if the field is absent."""
         return _id(self._fields.get(field), field)
 
+    def flag(self, field: str, default: bool) -> bool:
+        value = self._fields.get(field)
+        if not isinstance(value, bool | None):
+            raise _wrong_type(field, "true or false")
+        return default if value is None else value
+
     def ids(self, field: str) -> list[int]:
         return [_id(item, field) for item in self._items(field)]
 

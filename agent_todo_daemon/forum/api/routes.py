@@ -80,9 +80,10 @@ def reply(call: Call) -> Json:
     topic_id = call.id()
     body = Body(call.data, "CreateReplyRequest", required=("content",))
     content, reply_to_id = body.text("content"), body.id("reply_to_id")
+    manner = {"mention": body.flag("mention", True), "quiet": body.flag("quiet", False)}
     caller, key = call.caller(), call.idempotency_key()
     with call.database.posting() as connection:
-        posts.add_reply(connection, caller, topic_id, content, reply_to_id, key)
+        posts.add_reply(connection, caller, topic_id, content, reply_to_id, key, **manner)
     # Read after the commit, so that a long thread holds up no other writer.
     with call.database.reading() as connection:
         return Json(topics.replies_of(connection, topic_id))

@@ -14,7 +14,7 @@ from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, fun
 from sqlalchemy.exc import ArgumentError, OperationalError
 
 from agent_todo_daemon.errors import Refused, storage_error
-from agent_todo_daemon.paths import absolute, make_folder
+from agent_todo_daemon.paths import absolute
 
 LOCK_PATIENCE_SECONDS = 30
 
@@ -56,9 +56,10 @@ class Sqlite(Backend):
 
     def __init__(self, path: str) -> None:
         self.name = absolute(path)
-        make_folder(os.path.dirname(self.name))
         try:
-            with suppress(FileExistsError):  # SQLite would let every user read a new file.
+            os.makedirs(os.path.dirname(self.name), 0o700, exist_ok=True)
+            # SQLite would let every user read a new file. Its side files get this one's mode.
+            with suppress(FileExistsError):
                 os.close(os.open(self.name, os.O_CREAT | os.O_EXCL, 0o600))
         except OSError as error:
             raise storage_error(self.name, error) from error
@@ -74,6 +75,9 @@ class Sqlite(Backend):
     def _configure(connection: sqlite3.Connection, _: object) -> None:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA synchronous = FULL")
+        # On macOS a plain fsync leaves the data in the drive's cache. Other systems ignore these.
+        connection.execute("PRAGMA fullfsync = ON")
+        connection.execute("PRAGMA checkpoint_fullfsync = ON")
 
     def lock_for_writing(self, connection: Connection) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE")

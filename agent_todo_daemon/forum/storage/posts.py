@@ -24,7 +24,7 @@ from agent_todo_daemon.forum.rules import (
 )
 from agent_todo_daemon.forum.storage.members import find_member, ids_of_known, member_named
 from agent_todo_daemon.forum.storage.notifications import follow, mark_mentions_read, notify
-from agent_todo_daemon.forum.storage.schema import post_keys, replies, search_texts, topics
+from agent_todo_daemon.forum.storage.schema import members, post_keys, replies, search_texts, topics
 from agent_todo_daemon.forum.storage.tags import add_tags
 from agent_todo_daemon.forum.storage.topics import require_topic
 
@@ -71,8 +71,11 @@ def add_reply(
     content: str,
     reply_to_id: int | None,
     key: str,
+    *,
+    mention: bool = True,
+    quiet: bool = False,
 ) -> int:
-    """Return the reply's id."""
+    """Return the reply's id. It mentions the members in its text, and the one whom it answers."""
     topic = require_topic(connection, topic_id)
     closed = Rejection(409, "topic is closed")
     if not (author := find_member(connection, caller)):
@@ -82,9 +85,7 @@ def add_reply(
         return earlier  # Even if the topic has been closed since.
     if topic.status == CLOSED:
         raise closed
-    quoted = select(replies.c.id).filter_by(id=reply_to_id, topic_id=topic_id)
-    if reply_to_id and not connection.scalar(quoted):
-        raise Rejection(400, "reply_to_id is not a reply of this topic")
+    answered = _author_of(connection, topic_id, reply_to_id) if reply_to_id else []
 
     now = datetime.now(UTC)
     reply_id = _insert(
@@ -97,12 +98,16 @@ def add_reply(
         created_at=now,
     )
     _make_searchable(connection, topic_id, content)
-    mark_mentions_read(connection, author["id"], topic_id)
-    mentioned = _others(ids_of_known(connection, mentioned_names(content)), author["id"])
-    audience = [topic.creator_id] if topic.has_creator else []
-    audience += follow(connection, topic_id, mentioned, now)
-    notify(connection, mentioned, MENTION, topic_id, reply_id, now)
-    notify(connection, _others(audience, author["id"]), REPLY, topic_id, reply_id, now)
+    mentioned = []
+    if mention and not quiet:
+        mark_mentions_read(connection, author["id"], topic_id)
+        named = ids_of_known(connection, mentioned_names(content))
+        mentioned = _others(named + answered, author["id"])
+        notify(connection, mentioned, MENTION, topic_id, reply_id, now)
+    if not quiet:
+        audience = [topic.creator_id] if topic.has_creator else []
+        audience += follow(connection, topic_id, mentioned, now) + answered
+        notify(connection, _others(audience, author["id"]), REPLY, topic_id, reply_id, now)
     receipt.keep(reply_id)
     return reply_id
 
@@ -135,6 +140,18 @@ class _Receipt:
         if self._digest:
             row = self._identity | {"digest": self._digest, "post_id": post_id}
             self._connection.execute(insert(post_keys), row)
+
+
+def _author_of(connection: Connection, topic_id: int, reply_id: int) -> list[int]:
+    """The list is empty if an imported reply's author is gone."""
+    query = (
+        select(members.c.id)
+        .outerjoin_from(replies, members, members.c.id == replies.c.author_id)
+        .where(replies.c.id == reply_id, replies.c.topic_id == topic_id)
+    )
+    if not (found := connection.execute(query).first()):
+        raise Rejection(400, "reply_to_id is not a reply of this topic")
+    return [] if found.id is None else [found.id]
 
 
 def _insert(connection: Connection, table: Table, **row: object) -> int:

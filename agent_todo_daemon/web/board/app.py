@@ -39,7 +39,13 @@ def board_server(site: Site, access: Access) -> WebServer:
         exception_handlers=dict.fromkeys([AgentTodoError, HTTPException], views.failure_page),
     )
     app.state.site = site
-    return WebServer(app, access, "agent-todo", lambda: setattr(site, "is_stopping", True))
+    return WebServer(
+        app,
+        access,
+        "agent-todo",
+        on_stop=lambda: setattr(site, "is_stopping", True),
+        monitoring=("/metrics", "/healthz"),
+    )
 
 
 async def _changes(request: Request) -> Response:

@@ -14,7 +14,7 @@ from agent_todo_daemon.forum.rules import Rejection
 from agent_todo_daemon.forum.storage.database import Database
 from agent_todo_daemon.web.access import Access
 from agent_todo_daemon.web.forum import forms, views
-from agent_todo_daemon.web.pages import static_files
+from agent_todo_daemon.web.pages import static_files, wants_a_page
 from agent_todo_daemon.web.server import WebServer
 
 _log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ def forum_server(database: Database, access: Access) -> WebServer:
     app.state.watch = watch
     for module in (routes, changes, views, forms):
         app.include_router(module.router)
-    return WebServer(app, access, "agent-forum", on_stop=watch.stop)
+    return WebServer(app, access, "agent-forum", on_stop=watch.stop, monitoring=("/health",))
 
 
 async def _failure(request: Request, error: Exception) -> Response:
@@ -42,6 +42,6 @@ async def _failure(request: Request, error: Exception) -> Response:
     else:
         # 1.0.4 answers a wrong method as it does a wrong path.
         rejection = error if isinstance(error, Rejection) else Rejection(404, "not found")
-    if request.scope["path"].startswith("/api/"):
+    if request.scope["path"].startswith("/api/") and not wants_a_page(request):
         return Json({"error": rejection.text}, rejection.status)
     return views.failure_page(request, rejection)
