@@ -126,7 +126,7 @@ class OldForumStandIn:
         self._mention(topic, creator, [name.removeprefix("@") for name in mentions])
         return topic
 
-    def _reply(self, topic, author, content, reply_to_id=None):
+    def _reply(self, topic, author, content, reply_to_id=None, **unknown_keys):
         fields = {"topic_id": topic["id"], "author_id": author["id"], "author": author}
         _add(self._replies, content=content.strip(), reply_to_id=reply_to_id, **fields)
         for notice in self._unread(author["name"]):
