@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from agent_todo_daemon.agents.registry import LOCAL, AgentSpec, Origin, Registry, same_id
 from agent_todo_daemon.errors import AgentTodoError, BadFile, Refused
+from agent_todo_daemon.openclaw import NEW
 from agent_todo_daemon.openclaw.config import Config, dig, read_config
 from agent_todo_daemon.openclaw.generation import find_program, generation_of
 from agent_todo_daemon.openclaw.location import Location, locate
@@ -90,7 +91,11 @@ def load_config(
         faults.append(error)
     environment = dict(os.environ) | {name: v for name, v in origin.variables.items() if v}
     named = settings.openclaw_config or environment.get("OPENCLAW_CONFIG", "")
-    location = locate(environment, settings.openclaw_profile, named, sources.exists)
+    openclaw_program = find_program(settings.openclaw_command, lambda _: None)
+    likely = generation_of(openclaw_program, Config()) if openclaw_program else NEW
+    location = locate(
+        environment, settings.openclaw_profile, named, sources.exists, likely, sources.reading
+    )
     config: Config | None
     try:
         config = read_config(location, sources.reading)
@@ -101,6 +106,7 @@ def load_config(
 
     openclaw_program = find_program(settings.openclaw_command, sources.reading)
     generation = generation_of(openclaw_program, config or Config())
+    config = config and config.as_read_by(generation)
     program = own_program()
     sources.exists(program[0])
     zoned = _with_openclaws_zone(settings, config or Config())
@@ -136,7 +142,8 @@ class _Sources:
         self.seen: dict[str, list[int] | bool | None] = {}
 
     def reading(self, path: str) -> None:
-        self.seen[path] = fingerprint(path)
+        if isinstance(self.seen.get(path, False), bool):
+            self.seen[path] = fingerprint(path)
 
     def exists(self, path: str) -> bool:
         return bool(self.seen.setdefault(path, os.path.exists(path)))

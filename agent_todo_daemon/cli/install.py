@@ -13,7 +13,8 @@ from agent_todo_daemon.cli.agents import everyone, readable_config
 from agent_todo_daemon.cli.call import Call, Reply
 from agent_todo_daemon.errors import AgentTodoError, NotFound
 from agent_todo_daemon.language import Phrase, one_line
-from agent_todo_daemon.openclaw import NEW
+from agent_todo_daemon.openclaw import NEW, agent_settings
+from agent_todo_daemon.openclaw.config import Config
 from agent_todo_daemon.openclaw.launcher import launching_skill
 
 Row = dict[str, str]
@@ -33,7 +34,7 @@ def setup_heartbeat(call: Call) -> Reply:
 
 def install_skill(call: Call) -> Reply:
     loaded = readable_config(call)
-    rows, exit_status = _for_each(call, loaded, lambda agent: _install(loaded, agent))
+    rows, exit_status = _for_each(call, loaded, lambda agent: _install(call, loaded, agent))
     lines = []
     for row in rows:
         lines.append(one_line("- {path}: {action}".format_map(row)))
@@ -70,8 +71,11 @@ def _set_up(call: Call, loaded: LoadedConfig, agent: Agent) -> Row:
     write = call.args.write and not call.args.dry_run
     skill = launching_skill()
     uses_scratch = agent.spec.openclaw == NEW and not skill
+    no_route = None
     if uses_scratch:
         differs = set_up_scratch(agent, write, loaded.openclaw)
+        if no_route := agent_settings.missing_route(loaded.config or Config(), agent.spec.id):
+            call.warn(no_route)
     else:
         if write:
             _require_workspace(agent)
@@ -85,13 +89,16 @@ def _set_up(call: Call, loaded: LoadedConfig, agent: Agent) -> Row:
     return {
         "workspace": agent.workspace,
         "action": action,
-        "state": "updated" if differs else "ok",
+        "state": "no-route" if no_route else "updated" if differs else "ok",
         "place": "scratch" if uses_scratch else "file",
     }
 
 
-def _install(loaded: LoadedConfig, agent: Agent) -> list[Row]:
+def _install(call: Call, loaded: LoadedConfig, agent: Agent) -> list[Row]:
     _require_workspace(agent)
+    hidden = agent_settings.hidden_skill(loaded.config or Config(), agent.spec.id)
+    if hidden and agent.spec.openclaw:
+        call.warn(hidden)
     return [
         {
             "workspace": agent.workspace,

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from agent_todo_daemon.actions.heartbeat import Waking, keeps_standing_block
+from agent_todo_daemon.actions.heartbeat import Waking, keeps_standing_block, set_up_scratch
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.discovery import LoadedConfig
 from agent_todo_daemon.agents.state import AgentState
@@ -14,6 +14,7 @@ from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.language import Phrase
 from agent_todo_daemon.openclaw import NEW, OLD, agent_settings
 from agent_todo_daemon.openclaw.config import Config
+from agent_todo_daemon.openclaw.generation import version_of
 from agent_todo_daemon.runtimes.command import wake_program
 from agent_todo_daemon.workspace.heartbeat import HEARTBEAT, HeartbeatFile
 
@@ -57,15 +58,21 @@ class Survey:
             return WakeRoute(way, self._how_woken(agent, way))
         return self._without_wakes(agent, no_wake)
 
+    def hidden_skill(self, agent: Agent) -> AgentTodoError | None:
+        """Briefs need no skill, so this is no obstacle to receiving work."""
+        if not agent.spec.openclaw:
+            return None
+        return agent_settings.hidden_skill(self._config, agent.spec.id)
+
     def idle_cost(self, agent: Agent) -> AgentTodoError | None:
         """Name the user's own text in HEARTBEAT.md, if that is why idling costs model calls."""
         if agent.spec.openclaw != OLD or not self._period(agent):
             return None
         with suppress(AgentTodoError):  # A file that cannot be read is reported as a fault.
             text = HeartbeatFile(agent.files).without_block().decode(errors="replace")
-            if not agent_settings.skips_heartbeat(text) and not keeps_standing_block(
-                agent, self.waking(agent)
-            ):
+            program = self._loaded.openclaw.command if self._loaded.has_openclaw else ""
+            is_skipped = agent_settings.skips_heartbeat(text, version_of(program, self._config))
+            if not is_skipped and not keeps_standing_block(agent, self.waking(agent)):
                 return AgentTodoError(
                     "{path} has text outside our block, so each idle heartbeat calls the model.",
                     "OpenClaw's own template counts too. Leave only headings there to avoid it.",
@@ -108,15 +115,9 @@ class Survey:
         if not (period := self._period(agent)):
             return WakeRoute("none", Phrase("it has no heartbeat, and {no_wake}", no_wake=no_wake))
         if agent.spec.openclaw == NEW:
-            return WakeRoute(
-                "none",
-                Phrase(
-                    "{no_wake}, and this OpenClaw does not read HEARTBEAT.md. A heartbeat can, "
-                    "once `agent-todo setup-heartbeat --write` has put the block into its scratch",
-                    no_wake=no_wake,
-                ),
-            )
-        if not self._will_have_block(agent):
+            if obstacle := self._scratch_obstacle(agent, no_wake):
+                return WakeRoute("none", obstacle)
+        elif not self._will_have_block(agent):
             return WakeRoute(
                 "none",
                 Phrase(
@@ -130,6 +131,26 @@ class Survey:
             Phrase(
                 "on its heartbeat, every {period}, since {no_wake}", period=period, no_wake=no_wake
             ),
+        )
+
+    def _scratch_obstacle(self, agent: Agent, no_wake: Phrase) -> Phrase | None:
+        trouble = agent_settings.missing_route(self._config, agent.spec.id) or self._gateway_trouble
+        try:
+            if not trouble and set_up_scratch(agent, False, self._loaded.openclaw):
+                return Phrase(
+                    "{no_wake}, and this OpenClaw does not read HEARTBEAT.md. A heartbeat can, "
+                    "once `agent-todo setup-heartbeat --write` has put the block into its scratch",
+                    no_wake=no_wake,
+                )
+        except AgentTodoError as error:
+            trouble = error
+        if not trouble:
+            return None
+        return Phrase(
+            "{no_wake}, and its heartbeat is no help. {cause} {remedy}",
+            no_wake=no_wake,
+            cause=trouble.cause,
+            remedy=trouble.remedy,
         )
 
     def _will_have_block(self, agent: Agent) -> bool:

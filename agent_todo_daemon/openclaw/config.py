@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import io
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
@@ -14,7 +13,8 @@ import pyjson5
 
 from agent_todo_daemon.errors import BadFile
 from agent_todo_daemon.language import Phrase
-from agent_todo_daemon.openclaw.location import Location
+from agent_todo_daemon.openclaw import NEW
+from agent_todo_daemon.openclaw.location import Location, read_env_file
 from agent_todo_daemon.paths import MIB, is_within, read_user_file
 
 _LARGEST_FILE = 2 * MIB
@@ -36,6 +36,13 @@ class Config:
     variables: Mapping[str, str] = field(default_factory=dict)
     exists: bool = False
     variables_used: set[str] = field(default_factory=set)
+    newer_variables: Mapping[str, str] | None = None
+
+    def as_read_by(self, generation: str) -> Config:
+        """The newer generation takes variables from more files."""
+        if generation != NEW or self.newer_variables is None:
+            return self
+        return replace(self, variables=self.newer_variables)
 
     def text(self, value: object) -> str:
         """Return a string with its variables filled in. Any other value counts as unset."""
@@ -64,10 +71,21 @@ def read_config(
     before_reading(location.config)
     data = read_user_file(location.config, _LARGEST_FILE)
     document = {} if data is None else _Includes(location, before_reading).load(data)
-    dotenv_path = os.path.join(location.state, ".env")
-    before_reading(dotenv_path)
-    variables = _inline_variables(document) | _read_dotenv(dotenv_path) | dict(location.variables)
-    return Config(document, variables, exists=data is not None)
+    files = {}
+    for path in dict.fromkeys(location.env_files + location.newer_env_files):
+        before_reading(path)
+        files[path] = read_env_file(path)
+
+    def variables(paths: tuple[str, ...]) -> dict[str, str]:
+        layers = [_inline_variables(document), *(files[path] for path in reversed(paths))]
+        return reduce(dict.__or__, layers) | dict(location.variables)
+
+    return Config(
+        document,
+        variables(location.env_files),
+        exists=data is not None,
+        newer_variables=variables(location.newer_env_files),
+    )
 
 
 class _Includes:
@@ -178,13 +196,3 @@ def _inline_variables(document: dict[str, Any]) -> dict[str, str]:
         for name, value in section.items()
         if isinstance(value, str) and value.strip() and not _REFERENCE.search(value)
     }
-
-
-def _read_dotenv(path: str) -> dict[str, str]:
-    data = read_user_file(path, _LARGEST_FILE)
-    if not data:
-        return {}
-    from dotenv.parser import parse_stream  # `dotenv_values` logs each line that it skips.
-
-    bindings = parse_stream(io.StringIO(data.decode("utf-8-sig", errors="replace")))
-    return {binding.key: binding.value for binding in bindings if binding.key and binding.value}

@@ -27,6 +27,7 @@ def read_roster(
     config: Config, location: Location, generation: str, started_in: str = ""
 ) -> list[RosterAgent]:
     """`started_in` is the folder that OpenClaw was started in, where that is known."""
+    config = config.as_read_by(generation)
     entries = roster_entries(config)
     default_id = next((id_ for id_, e in entries.items() if e.get("default")), next(iter(entries)))
     heir: str | None = default_id  # The one agent that gets the default workspace.

@@ -9,7 +9,7 @@ from agent_todo_daemon.openclaw.config import Config, read_config
 from agent_todo_daemon.openclaw.generation import generation_named, generation_of
 from agent_todo_daemon.openclaw.location import locate
 from agent_todo_daemon.openclaw.roster import read_roster
-from tests.support.home import cases, write
+from tests.support.home import cases, todo, write
 
 ROSTERS = [
     pytest.param(case, version, id=f"{case['name']}-{version}")
@@ -50,6 +50,40 @@ def test_the_environment_beats_dotenv_which_beats_the_config(home):
     )
     write(home.openclaw_file.with_name(".env"), '\ufeffexport A=d\r\nnot a line\r\nB="d" # why\r\n')
     assert workspaces(home, A="e") == {"main": "/edc"}
+
+
+@pytest.mark.parametrize(("generation", "found"), [(NEW, "/state/g/c"), (OLD, "/state/${G}/${C}")])
+def test_dotenv_may_name_the_config_and_the_newer_generation_reads_more(home, generation, found):
+    write(home.path / ".openclaw/.env", "OPENCLAW_CONFIG_PATH=~/alt/c.json\nS=state")
+    write(home.path / ".config/openclaw/gateway.env", "S=g\nG=g")
+    write(home.path / "alt/.env", "C=c")
+    write(home.path / "alt/c.json", "{agents: {defaults: {workspace: '/${S}/${G}/${C}'}}}")
+    assert workspaces(home, generation) == {"main": found}
+    assert workspaces(home, OPENCLAW_CONFIG_PATH="~/none.json")["main"].endswith("/workspace")
+
+
+def test_dotenv_may_name_the_state_folder(home):
+    write(home.path / ".openclaw/.env", f"OPENCLAW_STATE_DIR={home.path}/alt")
+    write(home.path / "alt/openclaw.json", "{agents: {list: [{id: 'a'}, {id: 'b'}]}}")
+    assert workspaces(home, NEW) == {
+        "a": f"{home.path}/alt/workspace",
+        "b": f"{home.path}/alt/workspace-b",
+    }
+
+
+def test_a_profile_does_not_read_gateway_env(home):
+    write(home.path / ".config/openclaw/gateway.env", "G=g")
+    write(home.path / ".openclaw-p/openclaw.json", "{agents: {defaults: {workspace: '/${G}'}}}")
+    assert workspaces(home, NEW, "p") == {"main": "/${G}"}
+
+
+def test_commands_follow_a_change_to_gateway_env(home):
+    home.openclaw("{agents: {entries: {main: {workspace: '~/${G}'}}}}")
+    for name in ("first", "second"):
+        ws = home.workspace(name)
+        write(home.path / ".config/openclaw/gateway.env", f"G={name}")
+        todo("add", name, "--agent", "main")
+        assert [task["title"] for task in ws.stored] == [name]
 
 
 @pytest.mark.parametrize(

@@ -45,4 +45,5 @@ TABLE = {
     "Do nothing but mark this task done.": "什么都不用做，只需把这个任务标记为完成。",
     "no folder": "（无）",
     "the check is over": "检查已结束",
+    "{no_wake}, and its heartbeat is no help. {cause} {remedy}": "{no_wake}，心跳也帮不上忙。{cause}{remedy}",
 }

@@ -15,4 +15,9 @@ TABLE = {
     "`openclaw gateway status` tells whether the gateway runs.": "`openclaw gateway status` 会显示网关是否在运行。",
     "Agent '{id}' has no heartbeat, and this OpenClaw does not read HEARTBEAT.md.": "agent“{id}”没有心跳，而且这个版本的 OpenClaw 不读 HEARTBEAT.md。",
     "None is needed while the daemon runs: `agent-todo service install`. Otherwise set agents.entries.{id}.heartbeat.every in openclaw.json, and run this again.": "守护进程运行时不需要心跳：`agent-todo service install`。否则请在 openclaw.json 中设置 agents.entries.{id}.heartbeat.every，再运行一次本命令。",
+    "OpenClaw skips the heartbeats of agent '{id}' as no-route: it has no chat to reply in.": "OpenClaw 会以 no-route 为由跳过 agent“{id}”的心跳：它没有可以回复的聊天。",
+    'Set that heartbeat\'s `target` to "none" in openclaw.json, or name yourself in commands.ownerAllowFrom and set up a channel.': '请在 openclaw.json 中把该心跳的 `target` 设为 "none"，或在 commands.ownerAllowFrom 中写上你自己并配置一个渠道。',
+    "Agent '{id}' cannot see the agent-todo skill, so it will not queue work by itself.": "agent“{id}”看不到 agent-todo 技能，因此不会自己把工作加入队列。",
+    "Set skills.entries.agent-todo.enabled to true in openclaw.json.": "请在 openclaw.json 中把 skills.entries.agent-todo.enabled 设为 true。",
+    "Add agent-todo to its `skills` allowlist in openclaw.json.": "请在 openclaw.json 中把 agent-todo 加入它的 `skills` 允许列表。",
 }
