@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
@@ -32,16 +33,28 @@ OnChange = Callable[[str, bool], None]
 
 
 class _Folder(events.FileSystemEventHandler):
-    """One watched folder, and for each subject the names in it that matter."""
+    """One watched folder, and for each subject the names in it that matter.
+
+    A name maps to whether it is a folder that has yet to be made.
+    """
 
     def __init__(self, path: str, on_change: OnChange) -> None:
         self.path = path
-        self.names: dict[str, set[str]] = {}
+        self.names: dict[str, dict[str, bool]] = {}
         self.watch: ObservedWatch | None = None
         self.inode: int | None = None
         self._on_change = on_change
 
+    def report_new_folders(self, subject: str) -> None:
+        awaited = [name for name, is_awaited in self.names.get(subject, {}).items() if is_awaited]
+        if any(os.path.isdir(os.path.join(self.path, name)) for name in awaited):
+            self._on_change(subject, False)
+
     def dispatch(self, event: events.FileSystemEvent) -> None:
+        if isinstance(event, events.DirModifiedEvent):
+            for subject in self.names.copy():
+                self.report_new_folders(subject)
+            return
         source, destination = os.fsdecode(event.src_path), os.fsdecode(event.dest_path)
         is_removal = event.event_type == events.EVENT_TYPE_DELETED
         is_whole_folder = source == self.path
@@ -64,6 +77,8 @@ class Watcher:
         self._folders: dict[str, _Folder] = {}
         self._followed: dict[str, set[str]] = {}
         self._has_failed = False
+        # On macOS watchdog drops the event for a new folder, and keeps only that for its parent.
+        self._wanted = [*_WANTED, events.DirModifiedEvent] if sys.platform == "darwin" else _WANTED
         self._observer = Observer()
         self._observer.start()
 
@@ -78,6 +93,7 @@ class Watcher:
             watched = self._folders.setdefault(path, _Folder(path, self._on_change))
             watched.names[subject] = names
             self._renew(watched)
+            watched.report_new_folders(subject)  # One may have come before the watch began.
             self._followed.setdefault(subject, set()).add(path)
 
     def stop(self) -> None:
@@ -91,7 +107,9 @@ class Watcher:
             if inode != folder.inode:
                 self._unwatch(folder)
                 folder.inode = inode
-                folder.watch = self._observer.schedule(folder, folder.path, event_filter=_WANTED)
+                folder.watch = self._observer.schedule(
+                    folder, folder.path, event_filter=self._wanted
+                )
         except (FileNotFoundError, NotADirectoryError):
             folder.inode = None
         except (OSError, RuntimeError) as error:
@@ -106,13 +124,13 @@ class Watcher:
             folder.watch = None
 
 
-def _names_by_folder(paths: Iterable[str]) -> dict[str, set[str]]:
+def _names_by_folder(paths: Iterable[str]) -> dict[str, dict[str, bool]]:
     """For a file whose folder does not exist yet, the nearest that does is watched."""
     is_folder, real = cache(os.path.isdir), cache(os.path.realpath)
-    wanted: dict[str, set[str]] = {}
+    wanted: dict[str, dict[str, bool]] = {}
     for path in paths:
         folder, name = os.path.split(path)
         while not is_folder(folder):
             folder, name = os.path.split(folder)
-        wanted.setdefault(real(folder), set()).add(name)
+        wanted.setdefault(real(folder), {})[name] = folder != os.path.dirname(path)
     return wanted
