@@ -16,7 +16,7 @@ _SAYS_NOTHING = re.compile(r"(#+(\s.*)?|[-*+]\s*(\[[\sXx]?\])?)?")
 _FENCE = re.compile(r"```[A-Za-z0-9_-]*")
 _LEADING_COMMENTS = re.compile(r"(?m)^(?:[^\S\n]*+<!--(?s:.*?)(?:-->|\Z))+")
 _FENCES_ARE_EMPTY_FROM = (2026, 4, 10)
-_COMMENTS_ARE_EMPTY_FROM = (2026, 7)
+_COMMENTS_ARE_EMPTY_FROM = (2026, 6, 5)
 _SKILL = "agent-todo"
 
 

@@ -35,7 +35,7 @@ def test_who_has_a_heartbeat(home, generation, defaults, periods):
     ],
 )
 def test_what_counts_as_an_empty_heartbeat_file(text, skipped):
-    versions = [(2026, 3, 24), (2026, 4, 20), (2026, 7, 1)]
+    versions = [(2026, 4, 9), (2026, 6, 1), (2026, 6, 5)]
     assert [skips_heartbeat(text, version) for version in versions] == skipped
 
 
