@@ -14,6 +14,8 @@ from agent_todo_daemon.daemon.service.install import (
 )
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import Phrase
+from agent_todo_daemon.settings import load_settings
+from agent_todo_daemon.settings.secrets import secrets_file
 
 
 def service(call: Call) -> Reply:
@@ -40,6 +42,16 @@ def service(call: Call) -> Reply:
                 "OpenClaw reads them from {path}.",
                 names=", ".join(secrets),
                 path=f"{loaded.location.state}/.env",
+            )
+        )
+    # The service has none of this shell's secrets.
+    for fault in load_settings(origin.settings, environment={}).missing_secrets.values():
+        call.warn(
+            Refused(
+                "The service cannot start yet. {cause}",
+                "It takes such variables from {path}, not from your shell.",
+                cause=fault.cause,
+                path=secrets_file(origin.settings),
             )
         )
     steps_left = manager.install(text)

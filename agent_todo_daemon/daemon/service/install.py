@@ -7,12 +7,14 @@ import plistlib
 import re
 import subprocess
 import sys
+import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from agent_todo_daemon.agents.registry import Origin
 from agent_todo_daemon.errors import storage_error
 from agent_todo_daemon.language import Phrase
+from agent_todo_daemon.openclaw import LOCATION_VARIABLES
 from agent_todo_daemon.paths import (
     config_home,
     default_settings,
@@ -21,9 +23,24 @@ from agent_todo_daemon.paths import (
 )
 
 _NAME = "agent-todo-daemon"
-_CARRIED = r"PATH|TZ|XDG_(CONFIG|DATA|STATE|CACHE)_HOME|OPENCLAW_\w+"
+# A fixed list, since OpenClaw marks an agent's shell with variables that must not reach the daemon.
+_CARRIED = (
+    "PATH",
+    "TZ",
+    "XDG_CACHE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_STATE_HOME",
+    "OPENCLAW_ALLOW_INSECURE_PRIVATE_WS",
+    "OPENCLAW_GATEWAY_PORT",
+    "OPENCLAW_GATEWAY_URL",
+    *LOCATION_VARIABLES,
+)
 _SECRET = r"OPENCLAW_\w*(TOKEN|PASSWORD|SECRET|KEY)\w*"
 _TIME_LIMIT = 120
+_UNLOADING_SECONDS = 30.0  # launchd gives a job 20 seconds to end.
+_RETRY_SECONDS = 0.5
+_STILL_UNLOADING = (5, 37)  # launchctl's "Input/output error" and "Operation already in progress".
 
 
 @dataclass
@@ -32,8 +49,10 @@ class Step:
 
     arguments: list[str]
     failure: str = ""
+    status: int | None = None
 
     def run(self) -> bool:
+        self.status = None
         try:
             done = subprocess.run(
                 self.arguments,
@@ -45,7 +64,7 @@ class Step:
         except (OSError, subprocess.TimeoutExpired) as error:
             self.failure = str(error)
             return False
-        self.failure = done.stderr.strip()
+        self.failure, self.status = done.stderr.strip(), done.returncode
         return done.returncode == 0
 
 
@@ -68,7 +87,7 @@ class Service(ABC):
         arguments = own_program(_NAME, "agent_todo_daemon.cli.daemon")
         if origin.settings != default_settings():
             arguments += ["--config", origin.settings]
-        carried = {name: v for name, v in os.environ.items() if re.fullmatch(_CARRIED, name)}
+        carried = {name: os.environ[name] for name in _CARRIED if os.environ.get(name)}
         variables = carried | {name: value for name, value in origin.variables.items() if value}
         secrets = withheld_variables()
         return self._fill_in(arguments, {n: v for n, v in variables.items() if n not in secrets})
@@ -145,9 +164,18 @@ class Launchd(Service):
 
     def _start(self) -> list[Step]:
         make_folder(os.path.dirname(self._log))
-        self._stop()  # A job that is loaded already would make `bootstrap` fail.
+        was_loaded = not self._stop()  # A job that is loaded already would make `bootstrap` fail.
         enable = Step(["launchctl", "enable", f"{self._domain}/{_NAME}"])
-        return _run_in_turn([enable, Step(["launchctl", "bootstrap", self._domain, self.path])])
+        bootstrap = Step(["launchctl", "bootstrap", self._domain, self.path])
+        steps_left = _run_in_turn([enable, bootstrap])
+        # `bootout` returns before the old job has gone.
+        give_up = time.monotonic() + _UNLOADING_SECONDS
+        while steps_left == [bootstrap] and time.monotonic() < give_up:
+            if not was_loaded and bootstrap.status not in _STILL_UNLOADING:
+                break
+            time.sleep(_RETRY_SECONDS)
+            steps_left = _run_in_turn(steps_left)
+        return steps_left
 
     def _stop(self) -> list[Step]:
         return _run_in_turn([Step(["launchctl", "bootout", f"{self._domain}/{_NAME}"])])
@@ -159,7 +187,9 @@ def service_for_this_system() -> Service:
 
 def withheld_variables() -> list[str]:
     """Name the variables that stay out of the service file, which others may be able to read."""
-    return sorted(name for name in os.environ if re.fullmatch(_SECRET, name))
+    names = [name for name in os.environ if re.fullmatch(_SECRET, name)]
+    has_login = re.search("[@?#]", os.environ.get("OPENCLAW_GATEWAY_URL", ""))
+    return sorted([*names, "OPENCLAW_GATEWAY_URL"] if has_login else names)
 
 
 def _run_in_turn(steps: list[Step]) -> list[Step]:

@@ -10,4 +10,6 @@ TABLE = {
     "✅ Wrote {path}.": "✅ 已写入 {path}。",
     "Its log: `journalctl --user -u {name}`. To keep it running after you log out: `loginctl enable-linger`.": "日志：`journalctl --user -u {name}`。若要在退出登录后继续运行：`loginctl enable-linger`。",
     "Its log is {path}.": "日志在 {path}。",
+    "The service cannot start yet. {cause}": "服务暂时无法启动。{cause}",
+    "It takes such variables from {path}, not from your shell.": "服务从 {path} 读取这类变量，而不是从你的 shell。",
 }

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from agent_todo_daemon.daemon.service import install
 from tests.support.home import ROOT, SCRIPTS, run, todo, write
 
 ANALYZE = shutil.which("systemd-analyze")
@@ -45,6 +46,32 @@ def test_install_writes_the_unit_and_enables_it(home, unit, monkeypatch):
     ]
 
 
+def test_an_agents_shell_leaves_no_mark_on_the_service(unit, monkeypatch):
+    for name in ("SHELL", "CLI", "SESSION_KEY", "SERVICE_MARKER", "SYSTEMD_UNIT", "NEXT_YEARS"):
+        monkeypatch.setenv(f"OPENCLAW_{name}", "exec")
+    monkeypatch.setenv("OPENCLAW_GATEWAY_URL", "wss://gateway.test/?token=s3cret")
+    monkeypatch.setenv("OPENCLAW_GATEWAY_PORT", "19001")
+    carried = [line for line in todo("service", "print").lines if "OPENCLAW_" in line]
+    assert carried == ['Environment="OPENCLAW_GATEWAY_PORT=19001"']
+
+
+def test_the_unit_puts_no_limit_on_an_agents_commands(unit):
+    section = todo("service", "print").out.partition("[Service]")[2].partition("[Install]")[0]
+    keys = dict(line.split("=", 1) for line in section.splitlines() if line[:1].isalpha())
+    assert keys.pop("OOMPolicy") == "continue"
+    harmless = "Type ExecStart Environment ExecReload WatchdogSec Restart RestartSec"
+    assert set(keys) == set(harmless.split())
+
+
+def test_a_secret_that_only_the_shell_has_is_named(home, unit, monkeypatch):
+    home.settings("web: {listen: '127.0.0.1:8737', token: '${BOARD}'}")
+    monkeypatch.setenv("BOARD", "s3cret")
+    assert "secrets.env, not from your shell" in todo("service", "install").err
+    write(home.settings_file.with_name("secrets.env"), "BOARD=s3cret").chmod(0o600)
+    assert todo("service", "install").err == ""
+    assert "s3cret" not in unit.read_text()
+
+
 def test_with_no_service_manager_it_says_what_to_run(unit):
     assert f"  systemctl --user enable {unit.name}" in todo("service", "install").lines
     assert unit.exists()
@@ -78,3 +105,30 @@ def test_on_macos_it_writes_the_launch_agent(home, monkeypatch):
     assert job["EnvironmentVariables"]["PATH"] == str(home.bin)
     assert (job["Label"], job["KeepAlive"]) == (path.stem, {"SuccessfulExit": False})
     assert calls(home)[-1] == f"bootstrap gui/{os.getuid()} {path}"
+
+
+SLOW_TO_UNLOAD = """
+tries = open(os.path.expanduser('~/calls')).read().count('"bootstrap"')
+if sys.argv[1] == "bootout":
+    sys.exit({bootout})
+if sys.argv[1] == "bootstrap" and tries < 3:
+    print("Bootstrap failed", file=sys.stderr)
+    sys.exit({bootstrap})
+"""
+
+
+@pytest.mark.parametrize(
+    ("bootout", "bootstrap", "seconds", "tries"),
+    [(0, 5, 60, 3), (36, 37, 60, 3), (3, 125, 60, 1), (0, 5, 0, 1)],
+)
+def test_launchd_gets_time_to_unload_the_old_job(
+    home, monkeypatch, bootout, bootstrap, seconds, tries
+):
+    home.program(
+        "launchctl", RECORDER + SLOW_TO_UNLOAD.format(bootout=bootout, bootstrap=bootstrap)
+    )
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(install, "_RETRY_SECONDS", 0)
+    monkeypatch.setattr(install, "_UNLOADING_SECONDS", seconds)
+    assert ("started it" in todo("service", "install").out) == (tries == 3)
+    assert sum(call.startswith("bootstrap") for call in calls(home)) == tries
