@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from cronsim import CronSim, CronSimError
+from cronsim.cronsim import Field
 
 from agent_todo_daemon.errors import Refused
 
@@ -21,7 +23,31 @@ _NAMES = {
 _LONGEST = 500
 
 
-def checked(expression: str) -> str:
+def is_expression(text: str) -> bool:
+    """Tell what is meant as a cron expression, right or wrong, from words."""
+    fields = text[: _LONGEST + 1].split()
+    is_figures = bool(fields) and all(re.fullmatch(r"[\d*,/?-]+", field) for field in fields[:3])
+    return is_figures or "*" in text or text.lstrip().startswith("@") or not fields
+
+
+def checked(text: str) -> str:
+    """Return a cron expression for an expression or for words, or refuse what cron cannot say."""
+    if is_expression(text):
+        return checked_expression(text)
+    from agent_todo_daemon.parsing.repeats import read_repeat
+
+    # A fixed day, so that a setting means the same whenever it is read.
+    stored = read_repeat(text, datetime(2000, 1, 1, tzinfo=UTC))
+    if not is_expression(stored):
+        raise Refused(
+            "'{expression}' is not a schedule that cron can keep.",
+            'Use fixed local times, as in "every weekday at 8" or "every 15 minutes".',
+            expression=text,
+        )
+    return stored
+
+
+def checked_expression(expression: str) -> str:
     """Return the expression tidied, or refuse one that is wrong or never comes due."""
     expression = " ".join(expression.split())
     try:
@@ -44,6 +70,26 @@ def next_run(expression: str, after: datetime) -> datetime:
 
 
 def runs_after(expression: str, after: datetime) -> Iterator[datetime]:
-    runs = CronSim(_NAMES.get(expression.lower(), expression), after)
+    runs = simulator(expression, after)
     # Started inside a repeated hour, cronsim can offer a time from the first time round.
     return (run for run in runs if run.timestamp() > after.timestamp())
+
+
+def simulator(expression: str, after: datetime) -> CronSim:
+    fields = _NAMES.get(expression.lower(), expression).upper().split()
+    if len(fields) in (5, 6):
+        for place, field in ((-1, Field.DOW), (-2, Field.MONTH), (-4, Field.HOUR)):
+            fields[place] = ",".join(_unwrapped(term, field) for term in fields[place].split(","))
+    return CronSim(" ".join(fields), after)
+
+
+def _unwrapped(term: str, field: Field) -> str:
+    """Spell out a range that passes the end of its field, such as FRI-SUN or 22-2."""
+    if not (match := re.fullmatch(r"(\w+)-(\w+)(?:/([1-9][0-9]?))?", term)):
+        return term
+    first, last = field.int(match[1]), field.int(match[2])
+    if first <= last:
+        return term
+    lowest, size = {Field.DOW: (0, 7), Field.MONTH: (1, 12), Field.HOUR: (0, 24)}[field]
+    values = range(first, last + size + 1, int(match[3] or 1))
+    return ",".join(str((value - lowest) % size + lowest) for value in values)

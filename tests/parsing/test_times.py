@@ -44,11 +44,11 @@ DEADLINES = rows("""
 2027-01-07 00:00 = midnight | 24:00 | 今晚12点 | tonight at midnight | 今晚0点 | 12am | 午夜
 2027-01-07 00:00 = 明天凌晨12点 | 2027-01-06T24:00
 2027-01-07 01:00 = 今晚1点 | 今晚凌晨1点 | 凌晨1点 | tonight at 1am | 明天凌晨一点
-2027-01-07 03:15 = 3点一刻
+2027-01-07 03:15 = 凌晨3点一刻 | 03:15
 2027-01-07 09:00 = 9am | 9:00 | 9am tomorrow | tomorrow at 9 | by   Tomorrow, 9 AM. | 明天上午九点前
 2027-01-07 09:00 = tomorrow morning at 9 | 9 in the morning | 9 o'clock | 明天 9am | 北京时间明天9点
-2027-01-07 12:00 = tomorrow noon | 明天中午
-2027-01-07 18:00 = tomorrow morning | 明天上午 | 明天下午 | 明天之前 | tomorrow, Jan 7 | 明天。
+2027-01-07 12:00 = tomorrow noon | 明天中午 | tomorrow morning | 明天上午
+2027-01-07 18:00 = 明天下午 | 明天之前 | tomorrow, Jan 7 | 明天。
 2027-01-07 23:59 = tomorrow night | 明晚 | EOD tomorrow | end of tomorrow | Thurs
 2027-01-08 23:59 = Fri | this Friday | before Friday | day after tomorrow | 後天 | 星期五 | 週五前
 2027-01-08 23:59 = Friday EOD | Friday, January 8 | 1月8日（周五） | 这个星期五 | Friday the 8th
@@ -109,12 +109,12 @@ no such day = 2027-02-30T10:00Z | 9999-12-31 | 0001-01-01 | 0000年 | 13月 | 20
 no such time = 25:00 | 24:01 | 9:60 | 13am | 25点 | 2027-01-20T25:00
 3 April or March 4 = 3/4 | 03.04.2027 9am
 5am or 5pm = Friday at 5
-do not agree = Monday Jan 20 2027 | 1月20日周一 | today tomorrow | 上午15点 | 9am 10am | 周一到周五
-time zone = tomorrow 9am EST | 2027-01-20 09:00 CST
-not a time = 12 | 2027 | | by | tomorrow maybe | 明天再说 | 9:00-10:00 | 1/2/27 | 1799200000 | UTC
-not a time = 2 days before Friday | after Friday | end of | tomorrow 9 | 9am XYZ | 9:00 +99:00
+do not agree = Monday Jan 20 2027 | 1月20日周一 | today tomorrow | 上午15点 | 9am 10am
+time zone = tomorrow 9am IST | 2027-01-20 09:00 CST
+not a time = 12 | 2027 | | by | tomorrow maybe | 明天再说 | 1/2/27 | 1799200000 | UTC
+not a time = after Friday | end of | tomorrow 9 | 9am XYZ | 9:00 +99:00
 not a time = 3 days before | 廿十五日
-not a length = 两三天后
+3am or 3pm = 明天3点 | 3点一刻 | tomorrow at 3:30 | by 3 | half past three
 too long = in 99999999999999999999 days | 999年后
 """)
 
@@ -184,11 +184,11 @@ def new_york(request):
         ("2026-12-01T10:00-05:00", "July 4", "2027-07-04T23:59:00-04:00"),
         ("2027-03-13T10:00-05:00", "in 24 hours", "2027-03-14T11:00:00-04:00"),
         ("2027-03-13T10:00-05:00", "in 1 day", "2027-03-14T10:00:00-04:00"),
-        ("2027-03-13T10:00-05:00", "tomorrow 2:30", "2027-03-14T03:30:00-04:00"),
+        ("2027-03-13T10:00-05:00", "tomorrow 02:30", "2027-03-14T03:30:00-04:00"),
         ("2027-03-13T02:30-05:00", "1d", "2027-03-14T03:30:00-04:00"),
         ("2027-11-07T01:30-04:00", "1h", "2027-11-07T01:30:00-05:00"),
         ("2027-11-07T01:30-05:00", "10m", "2027-11-07T01:40:00-05:00"),
-        ("2027-11-06T10:00-04:00", "tomorrow 1:30", "2027-11-07T01:30:00-04:00"),
+        ("2027-11-06T10:00-04:00", "tomorrow 01:30", "2027-11-07T01:30:00-04:00"),
         ("2027-01-31T10:00-05:00", "in a month", "2027-02-28T10:00:00-05:00"),
         ("2027-02-01T10:00-05:00", "31号", "2027-03-31T23:59:00-04:00"),
         ("2027-01-10T23:59:30-05:00", "Sunday", "2027-01-10T23:59:00-05:00"),

@@ -20,6 +20,8 @@ def _part(start: float, end: float, clock_hours: range) -> DayPart:
 
 _LAST_MINUTE = 24 - 1 / 60
 
+USUAL_HOUR = 9  # When work begins on a day that is named with no time.
+
 WHOLE_DAY = _part(0, _LAST_MINUTE, range(25))
 SMALL_HOURS = _part(0, 6, range(7))
 MORNING = _part(8, 12, range(13))

@@ -1,14 +1,13 @@
-"""Dates, clock times and zones in figures, which read the same in either language."""
+"""Dates and clock times in figures, which read the same in either language."""
 
 from __future__ import annotations
 
-from datetime import UTC, timedelta, timezone
 from re import Match
 
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.parsing.times.clock import Clock
 from agent_todo_daemon.parsing.times.english import MONTHS
-from agent_todo_daemon.parsing.times.reading import Reading, Rule, states
+from agent_todo_daemon.parsing.times.reading import Reading, Rule, refuse
 
 _ISO_DAY = r"\d{4}-\d\d-\d\d|\d{8}|\d{4}-?w\d\d-?\d|\d{4}-\d{3}"
 _ISO_CLOCK = r"\d\d(?::?\d\d(?::?\d\d(?:[.,]\d+)?)?)?"
@@ -17,7 +16,6 @@ _ISO_MOMENT = (
     rf"(?:{_ISO_DAY}|\d{{7}}(?=t))"
     rf"(?:t{_ISO_CLOCK}(?:{_ISO_OFFSET})?| (?=\d\d:){_ISO_CLOCK}(?:{_ISO_OFFSET}))?"
 )
-_ZONE_COMMENT = r"(?: \([a-z]{2,5}\))?"
 
 
 def _iso_8601(reading: Reading, match: Match[str]) -> None:
@@ -34,6 +32,7 @@ def _iso_8601(reading: Reading, match: Match[str]) -> None:
         raise reading.no_such_day()
     if not clock_text:
         reading.learn_date(day)
+        reading.learn(uses_24_hours=True)
         return
     try:
         moment = isoparse(f"{day_text}T{clock_text}")
@@ -45,7 +44,7 @@ def _iso_8601(reading: Reading, match: Match[str]) -> None:
 
 
 def _year_first(reading: Reading, match: Match[str]) -> None:
-    reading.learn(year=int(match["year"]), month=int(match["month"]))
+    reading.learn(year=int(match["year"]), month=int(match["month"]), uses_24_hours=True)
     if day := match.groupdict().get("day"):
         reading.learn(day=int(day))
 
@@ -65,38 +64,21 @@ def _day_and_month(reading: Reading, match: Match[str]) -> None:
         )
     reading.learn(month=min(first, second), day=max(first, second))
     if year:
-        reading.learn(year=int(year))
+        reading.learn(year=int(year), uses_24_hours=True)
 
 
 def _clock(reading: Reading, match: Match[str]) -> None:
-    reading.learn_clock(Clock(int(match[1]), int(match[2]), int(match[3] or 0)))
-
-
-def _offset(reading: Reading, match: Match[str]) -> None:
-    offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
-    reading.learn(zone=timezone(-offset if match[1] == "-" else offset))
-
-
-def _refuse_zone_name(reading: Reading, match: Match[str]) -> None:
-    raise Refused(
-        'The time zone in "{text}" is not known.',
-        "Use UTC or an offset such as +08:00, or leave it out for local time.",
-        text=reading.text,
-    )
+    clock = Clock(int(match[1]), int(match[2]), int(match[3] or 0))
+    reading.learn_clock(clock, is_bare=len(match[1]) == 1 and not match[3])
 
 
 RULES = (
     Rule(r"[ ,、()@]| - "),
+    Rule(r"[-~]", refuse),  # Unless it joins a range.
     Rule(_ISO_MOMENT, _iso_8601),
     Rule(r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)", _year_first),
     Rule(r"(?P<year>\d{4})[-/](?P<month>\d\d?)", _year_first),
     Rule(r"(?P<first>\d\d?)([-/.])(?P<second>\d\d?)\2(?P<year>\d{4})", _day_and_month),
     Rule(r"(?P<first>\d\d?)[-/](?P<second>\d\d?)", _day_and_month),
     Rule(r"(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?", _clock),
-    Rule(r"utc|gmt|ut|z", states(zone=UTC)),
-    Rule(rf"(?:utc|gmt) ?([+-])(\d\d?)(?::?([0-5]\d))?{_ZONE_COMMENT}", _offset),
-    # A minus with no space before it is more likely a range, as in 9:00-10:00.
-    Rule(rf"(\+|(?<= )-)(\d\d):?([0-5]\d){_ZONE_COMMENT}", _offset),
-    # Abbreviations clash: CST is both Shanghai and Chicago.
-    Rule(r"[a-z][sd]t|[acew]e[sd]?t|[cemp]t|hkt|sgt", _refuse_zone_name),
 )

@@ -1,11 +1,11 @@
-"""Splits text into phrases, in any order, and gathers the facts that they state."""
+"""The facts that a time states, and the rules by which phrases state them."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import date, timedelta, tzinfo
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta, tzinfo
 from typing import Literal
 
 from dateutil.relativedelta import relativedelta
@@ -13,7 +13,6 @@ from dateutil.relativedelta import relativedelta
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.parsing.times.clock import MIDNIGHT, NIGHT, Clock, DayPart
 from agent_todo_daemon.parsing.times.durations import Span
-from agent_todo_daemon.parsing.times.spelling import normalise
 
 
 @dataclass
@@ -21,7 +20,8 @@ class Reading:
     """What a text says. Each fact has one value, so "tomorrow, Jan 9" must agree with itself."""
 
     text: str
-    today: date
+    now: datetime
+    today: date = field(init=False)
     year: int | None = None
     month: int | None = None
     day: int | None = None
@@ -32,11 +32,37 @@ class Reading:
     clock: Clock | None = None
     zone: tzinfo | None = None
     span: Span | None = None
+    shift: Span | None = None  # From the time named, as in "an hour before 5pm".
+    end: Reading | None = None  # The other end of a range.
     says_tomorrow: bool = False
     says_weekend: bool = False
     says_after: bool = False
     year_is_bare: bool = False
     hour_is_bare: bool = False
+    uses_24_hours: bool = False
+    takes_daytime: bool = False  # For a bare hour, which is otherwise refused if in doubt.
+
+    def __post_init__(self) -> None:
+        self.today = self.now.date()
+
+    @property
+    def names_day(self) -> bool:
+        return any((self.year, self.month, self.day, self.monday, self.weekday is not None))
+
+    @property
+    def names_time_of_day(self) -> bool:
+        return bool(self.clock or self.part)
+
+    def is_of_a_kind_with(self, other: Reading) -> bool:
+        return (
+            (self.names_day and other.names_day)
+            or (self.names_time_of_day and other.names_time_of_day)
+            or (self.span is not None and (other.span is not None or self.span == Span()))
+        )
+
+    def other_end(self) -> Reading:
+        self.end = self.end or Reading(self.text, self.now)
+        return self.end
 
     def learn(self, **facts: object) -> None:
         for name, value in facts.items():
@@ -65,16 +91,22 @@ class Reading:
     def learn_years_ahead(self, years: int) -> None:
         self.learn(year=self.today.year + years)
 
+    def learn_quarter(self, quarter: int | None, steps: int = 0) -> None:
+        """Learn the end of a quarter of the year. None is the present one."""
+        ahead = (3 * quarter - self.today.month) % 12 if quarter else -self.today.month % 3
+        self.learn_months_ahead(ahead + 3 * steps)
+        self.learn(edge="end")
+
     def learn_part(self, part: DayPart) -> None:
         if {self.part, part} == {NIGHT, MIDNIGHT}:
             self.part = MIDNIGHT
         else:
             self.learn(part=part)
 
-    def learn_clock(self, clock: Clock) -> None:
+    def learn_clock(self, clock: Clock, *, is_bare: bool = False) -> None:
         if not clock.exists():
             raise self.no_such_time()
-        self.learn(clock=clock)
+        self.learn(clock=clock, hour_is_bare=is_bare)
 
     def not_a_time(self) -> Refused:
         return Refused(
@@ -122,23 +154,6 @@ def names_part(part: DayPart) -> Action:
     return lambda reading, _: reading.learn_part(part)
 
 
-def read(text: str, today: date, rules: Sequence[Rule]) -> Reading:
-    """Take the longest phrase at each place, or the first of equals. No word may be left over."""
-    reading = Reading(text, today)
-    plain = normalise(text)
-    phrases = []
-    place = 0
-    while place < len(plain):
-        found = [(match, rule) for rule in rules if (match := rule.pattern.match(plain, place))]
-        if not found:
-            raise reading.not_a_time()
-        match, rule = max(found, key=lambda candidate: candidate[0].end())
-        if rule.action:
-            phrases.append((rule.action, match))
-        place = match.end()
-    for action, match in phrases:
-        try:
-            action(reading, match)
-        except ValueError:
-            raise reading.not_a_time() from None
-    return reading
+def refuse(reading: Reading, match: re.Match[str]) -> None:
+    """The action of a phrase that is about time, but names no moment."""
+    raise reading.not_a_time()
