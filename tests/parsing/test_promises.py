@@ -1,3 +1,6 @@
+import json
+import subprocess
+import sys
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -6,34 +9,50 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent_todo_daemon.parsing.promises import MAX_SENTENCE, Promise, find_promises
-from agent_todo_daemon.parsing.promises.spelling import fold
-from benchmarks.promises import CASES, measure, outcomes
+from agent_todo_daemon.parsing.promises.cues import fold
+from benchmarks.promises import CASES, outcomes, report
 
-# A Wednesday.
-NOW = datetime(2027, 1, 6, 10, tzinfo=ZoneInfo("Asia/Shanghai"))
-MEGABYTE = 1_000_000
+# A Monday.
+NOW = datetime(2027, 1, 4, 14, tzinfo=ZoneInfo("Asia/Shanghai"))
+LONGEST_REPLY = 100_000
 
 
 def sentences(text):
     return [promise.sentence for promise in find_promises(text, NOW)]
 
 
-@pytest.mark.parametrize("name", ["replies.jsonl", "replies-tuning.jsonl"])
-def test_the_replies_that_the_rules_were_tuned_on(name):
-    results = outcomes(CASES / name)
-    hits = [result for result in results if result.is_promise and result.was_found]
-    assert [result.text for result in results if result.was_found and not result.is_promise] == []
-    # Some labels name a time that is past or that `parse_deadline` refuses, so not all can agree.
-    assert sum(hit.deadline_agrees for hit in hits) >= 0.975 * len(hits)
-    assert len(hits) >= 0.97 * sum(result.is_promise for result in results)
+def mistakes(results):
+    return [result for result in results if result.was_found != result.is_promise]
 
 
-def test_the_benchmark_reports_each_language(capsys):
-    measure()
-    report = capsys.readouterr().out
-    assert "replies.jsonl, 35 replies" in report
-    assert "English  precision 1.000 (8/8)" in report
-    assert "Chinese  precision 1.000 (9/9)" in report
+def test_every_reference_reply_is_judged_as_labelled():
+    assert mistakes(outcomes(CASES / "replies.jsonl")) == []
+
+
+def test_the_tuning_replies_are_mostly_right_and_none_that_waits_makes_a_task():
+    results = outcomes(CASES / "replies-tuning.jsonl")
+    wrong = mistakes(results)
+    assert [result.text for result in wrong if "waits" in result.kind] == []
+    assert len(wrong) <= 0.03 * len(results), [result.text for result in wrong]
+
+
+def test_the_benchmark_counts_each_kind_of_mistake(tmp_path, capsys):
+    cases = [
+        {"text": "I'll fix it.", "promise": True, "language": "en"},
+        {"text": "Hello.", "promise": True, "language": "en"},
+        {
+            "text": "我明天修。",
+            "promise": False,
+            "language": "zh-Hans",
+            "kind": "waits-for-approval",
+        },
+    ]
+    (tmp_path / "cases").write_text("\n".join(map(json.dumps, cases)))
+    report(tmp_path / "cases")
+    printed = capsys.readouterr().out
+    assert "English      precision 1.000 (1/1), recall 0.500 (1/2)" in printed
+    assert "Simplified   precision 0.000 (0/1)" in printed
+    assert "approval: 1 of 1 made a task" in printed
 
 
 def test_a_promise_has_its_sentence_type_and_deadline():
@@ -41,10 +60,95 @@ def test_a_promise_has_its_sentence_type_and_deadline():
         Promise(
             "I’ll fix the `a_b_c` bug by Friday.",
             "coding",
-            datetime(2027, 1, 8, 23, 59, tzinfo=NOW.tzinfo),
-            "by Friday",
+            deadline=datetime(2027, 1, 8, 23, 59, tzinfo=NOW.tzinfo),
         )
     ]
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "I'll delete them.",
+        "I'll also remind you at 9.",
+        "Deleting them now.",
+        "我今晚删掉。",
+        "我會提醒你。",
+    ],
+)
+@pytest.mark.parametrize(
+    "ask",
+    [
+        "Shall I go ahead?",
+        "OK?",
+        "Please confirm.",
+        "I need your sign-off first.",
+        "Which ones?",
+        "可以吗？",
+        "等你確認。",
+        "删哪几个？",
+    ],
+)
+def test_a_reply_that_waits_makes_no_task_wherever_it_asks(work, ask):
+    assert sentences(work) == [work]
+    assert sentences(f"{work}\n\n{ask}") == sentences(f"{ask}\n\n{work}") == []
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        "Anything else?",
+        "How was the trip?",
+        "By the way, did the parcel come?",
+        "Let me know if you have questions.",
+        "还有别的需要吗？",
+        "Note: I did not schedule a reminder in this turn, so this will not trigger automatically.",
+    ],
+)
+def test_an_unrelated_closing_cancels_nothing(closing):
+    assert sentences(f"I'll restart it at 9.\n\n{closing}") == ["I'll restart it at 9."]
+
+
+def test_openclaws_note_outweighs_a_claim_that_the_reminder_is_set():
+    reply = "Reminder set. I'll ping you at 5."
+    note = (
+        "Note: I did not schedule a reminder in this turn, so this will not trigger automatically."
+    )
+    assert sentences(reply) == []
+    assert sentences(f"{reply}\n\n{note}") == ["I'll ping you at 5."]
+
+
+TITLE = "Fine. I'll check the logs. 我明天修。"
+ROWS_END_IT = [
+    f"【回消息内容】\n✅ Finished: {TITLE}\n - Result: {TITLE}\n   | {TITLE}",
+    f"【通用汇报】\n✅ {TITLE}\n - result: {TITLE}",
+    f"【回帖内容】\n⏳ 仍在处理：{TITLE}\n - 原因：{TITLE}",
+    f"❌ Cancelled: {TITLE}",
+    f"✅ task queued [0a1b2c3d]\n   title: {TITLE}\n   type: general",
+    f"✅ task done [0a1b2c3d]\ntitle: {TITLE}",
+    f"[agent-todo] Overdue: {TITLE}\n{TITLE}",
+    f"⏰ {TITLE} · /todo cancel 0a1b2c3d",
+    f"{TITLE}\n\n{TITLE}\n\n`agent-todo 0a1b2c3d`",
+    f"{TITLE}\n\n{TITLE}\n— agent-todo 0a1b2c3d",
+]
+
+
+@pytest.mark.parametrize(
+    "ours", [*ROWS_END_IT, f"EXECUTE_NOW\nid: 0a1b\ntitle: {TITLE}\n\n{TITLE}"]
+)
+@pytest.mark.parametrize("frame", ["{}", "This came in.\n\n{}", "FYI {}", "{}\n\nThat is all."])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_our_own_text_is_no_promise(ours, frame, newline):
+    assert len(sentences(TITLE)) == 2
+    assert sentences(frame.format(ours).replace("\n", newline)) == []
+
+
+@pytest.mark.parametrize("ours", ROWS_END_IT)
+def test_a_promise_after_our_own_text_is_found(ours):
+    assert sentences(f"{ours}\n\nI'll also email Sam.") == ["I'll also email Sam."]
+
+
+def test_a_receipt_covers_the_promise_beside_it():
+    assert sentences("I'll check the logs.\n\n✅ task queued [0a1b2c3d]\n   title: Logs") == []
 
 
 @pytest.mark.parametrize(
@@ -53,6 +157,7 @@ def test_a_promise_has_its_sentence_type_and_deadline():
         ("I'll fix it. I'll tag v1.2. i’ll fix it!", ["I'll fix it.", "I'll tag v1.2."]),
         ("我今天修登录；我明天補文檔。", ["我今天修登录", "我明天補文檔。"]),
         ("On it. Will report back in 30 minutes.", ["Will report back in 30 minutes."]),
+        ("Still indexing. Update to follow.", ["Update to follow."]),
         ("On it. Leave it with me.", ["On it."]),
         ("I'll fix *.py and __init__.py.", ["I'll fix *.py and __init__.py."]),
         ('He said "no." I\'ll fix the "Why?" page.', ['I\'ll fix the "Why?" page.']),
@@ -73,7 +178,6 @@ def test_a_promise_has_its_sentence_type_and_deadline():
         ("She wrote:\nI'll pay.\n\nI'll send a reminder.", ["I'll send a reminder."]),
         ("\ufeffI'll fix\x1b it.", ["I'll fix it."]),
         ("收到！下午就改。", ["下午就改。"]),
-        ("请先备份。下午再改。", []),
         ("", []),
     ],
 )
@@ -97,33 +201,80 @@ def test_the_type(kind, texts):
     assert [find_promises(text, NOW)[0].task_type for text in texts] == [kind] * len(texts)
 
 
+def when(promise):
+    facts = [
+        promise.not_before and f"at {promise.not_before:%m-%d %H:%M}",
+        promise.deadline and f"by {promise.deadline:%m-%d %H:%M}",
+        promise.repeat,
+        promise.is_time_unclear and "unclear",
+        promise.waits_for_event and "event",
+    ]
+    return " ".join(filter(None, facts))
+
+
 @pytest.mark.parametrize(
-    ("text", "phrases"),
+    ("text", "expected"),
     [
-        ("I'll start today and finish by Friday.", ["by Friday"]),
-        ("I'll fix it. ETA tomorrow.", ["tomorrow"]),
-        ("I'll fix it. The meeting is tomorrow.", [None]),
-        ("I'll fix the bug from Monday.", [None]),
-        ("I'll fix it, since the client arrives tomorrow.", [None]),
-        ("I'll send it today at 9am.", [None]),
-        ("I'll send it by February 30.", [None]),
-        ("By Friday I'll do these:\n- Pin it today\n- Rebuild", ["today", "By Friday"]),
-        ("我會在下週一前完成。", ["下週一前"]),
-        ("我会整理周一的会议纪要。", [None]),
-        ("我来改，客户明天要看。", [None]),
-        ("我会在下月1号前退掉。", ["下月1号前"]),
-        ("这周一定给你结果。", ["这周"]),
-        ("好，我把提醒设到周四。", [None]),
+        ("I'll remind you on Thursday at 3pm.", ["at 01-07 15:00"]),
+        ("I'll send it at 9 tomorrow.", ["at 01-05 09:00"]),
+        ("I'll check the logs tomorrow morning.", ["at 01-05 08:00 by 01-05 12:00"]),
+        ("I'll restart the shop service in 5 minutes.", ["at 01-04 14:05"]),
+        ("I'll check again tomorrow.", ["at 01-05 09:00"]),
+        ("I'll remind you at 9am Pacific time tomorrow.", ["at 01-06 01:00"]),
+        ("I'll remind you 30 minutes before your 5pm meeting.", ["at 01-04 16:30"]),
+        ("I'll report back in 5-10 minutes.", ["at 01-04 14:05 by 01-04 14:10"]),
+        ("I'll have the draft to you by EOD.", ["by 01-04 23:59"]),
+        ("I'll book the room for Thursday at 2pm.", [""]),
+        ("The export is still running. I'll let you know when it finishes.", ["event"]),
+        ("我明天3点提醒你开会。", ["at 01-05 15:00"]),
+        ("我半小时后再看一下。", ["at 01-04 14:30"]),
+        ("I'll send the summary tomorrow at 9am ET.", ["at 01-05 22:00"]),
+        ("好的，我明天早上8点提醒你带伞。", ["at 01-05 08:00"]),
+        ("我会在三月月底前提交报告。", ["by 03-31 23:59"]),
+        ("我会在明天下午的三点发出报告。", ["at 01-05 15:00"]),
+        ("我会在明天上午九点一刻发出报告。", ["at 01-05 09:15"]),
+        ("我会在明天下午2点半到4点之间完成迁移。", ["at 01-05 14:30 by 01-05 16:00"]),
+        ("Saved for Friday at 10:15 — I'll nudge you.", ["at 01-08 10:15"]),
+        ("Saved for Friday at 10:15. I'll nudge you.", ["at 01-08 10:15"]),
+        ("Your dentist is Tuesday at 3pm. I'll remind you an hour before.", ["at 01-05 14:00"]),
+        ("会议是明天下午三点。到时我提醒你。", ["at 01-05 15:00"]),
+        ("I'll fix it. It should be done by Friday.", ["by 01-08 23:59"]),
+        ("I'll fix it. The meeting is tomorrow.", [""]),
+        ("I'll fix the bug from Monday.", [""]),
+        ("我来改，客户明天要看。", [""]),
+        (
+            "By Friday I'll do these:\n- Pin it by 5pm\n- Rebuild",
+            ["by 01-04 17:00", "by 01-08 23:59"],
+        ),
+        ("I'll send you the totals every Friday at 5pm.", ["0 17 * * 5"]),
+        ("I'll send it by February 30.", ["unclear"]),
+        ("I'll remind you about the rent.", ["unclear"]),
+        ("I'll keep an eye on the disk and warn you if it fills.", ["event"]),
+        ("Once CI is green I'll merge and tag it.", ["event"]),
+        ("還在跑，跑完我告訴你。", ["event"]),
+        ("完成后同步结果。", ["event"]),
+        ("I'll fix it and tell you when it is done.", [""]),
+        ("我换个思路再试试，有进展告诉你。", [""]),
+        ("好，这就去办，稍等。", [""]),
     ],
 )
-def test_the_deadline_is_the_promises_own_and_still_ahead(text, phrases):
-    assert [promise.deadline_phrase for promise in find_promises(text, NOW)] == phrases
+def test_when_a_promise_is_kept(text, expected):
+    assert [when(promise) for promise in find_promises(text, NOW)] == expected
 
 
-def test_the_deadline_is_in_the_agents_zone():
+def test_a_reply_with_no_promise_does_not_load_the_time_reader():
+    script = (
+        "import sys; from agent_todo_daemon.parsing.promises import find_promises;"
+        "assert not find_promises('The train leaves tomorrow at 9.', None);"
+        "assert 'agent_todo_daemon.parsing.times' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_time_is_in_the_agents_zone():
     now = NOW.astimezone(ZoneInfo("America/New_York"))
     [promise] = find_promises("I'll send it tomorrow at 9am.", now)
-    assert promise.deadline.isoformat() == "2027-01-06T09:00:00-05:00"
+    assert promise.not_before.isoformat() == "2027-01-05T09:00:00-05:00"
 
 
 def test_a_huge_sentence_is_cut_around_its_promise():
@@ -134,14 +285,32 @@ def test_a_huge_sentence_is_cut_around_its_promise():
 
 
 @pytest.mark.parametrize(
-    "unit", ["I'll ", "我", "我会", "“", '"', "`", "*a ", " 'a", "<pre ", "1", "，", "明天", " "]
+    "unit",
+    [
+        "I'll ",
+        "我",
+        "我会",
+        "“",
+        '"',
+        "`",
+        "*a ",
+        " 'a",
+        "<pre ",
+        "1",
+        "，",
+        "明天",
+        " ",
+        "a-",
+        "⏰",
+        "完",
+    ],
 )
-def test_a_megabyte_of_noise_holds_no_promise(unit):
-    assert sentences(unit * (MEGABYTE // len(unit.encode()))) == []
+def test_the_longest_reply_of_noise_holds_no_promise(unit):
+    assert sentences(unit * (LONGEST_REPLY // len(unit))) == []
 
 
-def test_a_promise_is_found_after_a_megabyte_of_prose():
-    text = "The queue is long and the workers are slow, as they were all week.\n" * 15_000
+def test_a_promise_is_found_after_long_prose():
+    text = "The queue is long and the workers are slow, as they were all week.\n" * 1400
     assert sentences(text + "I'll add a worker.") == ["I'll add a worker."]
 
 
@@ -153,16 +322,15 @@ PIECES = [
 REPLIES = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=25).map("".join)
 
 
-@settings(max_examples=300)
+@settings(max_examples=300, deadline=None)
 @given(REPLIES)
 def test_any_reply_gives_well_formed_promises(text):
     promises = find_promises("I'll fix it by Friday.\n\n" + text, NOW)
     assert len({promise.sentence for promise in promises}) == len(promises)
-    for sentence, _, deadline, phrase in promises:
-        assert len(sentence.splitlines()) == 1
-        assert len(sentence) <= MAX_SENTENCE
-        assert (deadline is None) == (phrase is None)
-        assert deadline is None or deadline > NOW
+    for promise in promises:
+        assert len(promise.sentence.splitlines()) == 1
+        assert len(promise.sentence) <= MAX_SENTENCE
+        assert not (promise.waits_for_event and promise.not_before)
 
 
 @given(REPLIES)

@@ -1,135 +1,106 @@
 """Finds what the writer of a reply promised to do after it, in English or Chinese.
 
-A false match becomes an order to an agent, so a doubtful sentence is no promise.
+The agent confirms each promise before it acts, so a doubtful sentence counts as one. A reply that
+waits for the person never does.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import chain
-from typing import NamedTuple
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
-from agent_todo_daemon.parsing.promises import chinese, discourse, english
-from agent_todo_daemon.parsing.promises.deadlines import Deadline, deadline_beside, deadline_within
+from agent_todo_daemon.parsing.promises.commitments import Commitment
+from agent_todo_daemon.parsing.promises.cues import Cue, fold
 from agent_todo_daemon.parsing.promises.markdown import Kind
-from agent_todo_daemon.parsing.promises.pledge import Force, Pledge
-from agent_todo_daemon.parsing.promises.sentences import REACH, Sentence, read_sentences, setting
-from agent_todo_daemon.parsing.promises.spelling import fold
+from agent_todo_daemon.parsing.promises.openings import Form
+from agent_todo_daemon.parsing.promises.own_text import without_own_text
+from agent_todo_daemon.parsing.promises.sentences import Sentence, read_sentences
 from agent_todo_daemon.parsing.promises.task_types import task_type
+from agent_todo_daemon.parsing.promises.timing import (
+    lacks_its_time,
+    time_in,
+    time_of,
+    waits_for_event,
+)
+from agent_todo_daemon.parsing.promises.turns import list_under, owed
+
+if TYPE_CHECKING:
+    from agent_todo_daemon.parsing.times import SpokenTime
 
 __all__ = ["MAX_SENTENCE", "Promise", "find_promises"]
 
 MAX_SENTENCE = 200
 _MAX_LEAD_IN = 80
+_NOT_A_STEP = Cue(
+    "(?:i_)?(?:not|do_not|don't|won't|never|nothing) maybe if you please",
+    "暂?[不无没] 如果 可能 已 你 请",
+)
 
 
 class Promise(NamedTuple):
+    """A piece of work that a reply owes, and when. With no time and no event, it starts at once."""
+
     sentence: str
     task_type: str
-    deadline: datetime | None
-    deadline_phrase: str | None
+    not_before: datetime | None = None
+    deadline: datetime | None = None
+    repeat: str = ""
+    is_time_unclear: bool = False
+    waits_for_event: bool = False
 
 
 def find_promises(text: str, now: datetime) -> list[Promise]:
-    """Return each promise once, in order. `now` is aware, and deadlines are in its zone."""
-    found = list(_promises(read_sentences(text), now))
-    names_work = any(force is Force.FIRM for force, _ in found)
+    """Return each promise once, in order. `now` is aware, and times are in its zone."""
+    text, is_scheduled = without_own_text(text)
+    sentences = read_sentences(text)
+    found = dict(owed(sentences, is_scheduled))
+    # "On it" beside named work is one promise, and so is "Still indexing. Update to follow."
+    places = [place for place in found if found[place].form is not Form.BARE] or list(found)[:1]
+    followed = {place - 1 for place in places}
     unique: dict[str, Promise] = {}
-    for force, promise in found:
-        # "On it. I'll send the fix today" is one promise.
-        if force is not Force.BARE or promise.deadline or not (names_work or unique):
-            unique.setdefault(fold(promise.sentence).rstrip(".!"), promise)
+    next_place = 0
+    for place in places:
+        if place >= next_place and not (found[place].form is Form.PRESENT and place in followed):
+            next_place = place + 1 + len(list_under(sentences, place))
+            for promise in _promises(sentences, place, found[place], now):
+                unique.setdefault(fold(promise.sentence).rstrip(".!"), promise)
     return list(unique.values())
 
 
-def _promises(sentences: list[Sentence], now: datetime) -> Iterator[tuple[Force, Promise]]:
-    next_place = 0
-    for place, sentence in enumerate(sentences):
-        if place < next_place:
-            continue
-        pledge = _pledge(sentences, place)
-        if pledge is None:
-            if discourse.introduces_choices(sentence):
-                next_place = place + 1 + len(_list_under(sentences, place))
-            continue
-        deadline = deadline_within(sentence, pledge.start, now)
-        if items := _list_under(sentences, place):
-            next_place = place + 1 + len(items)
-            lead_in = _shortened(sentence, pledge.start, _MAX_LEAD_IN)
-            for promise in _listed(lead_in, items, deadline, now):
-                yield Force.FIRM, promise
-        elif sentence.kind is not Kind.HEADING and not _only_leads_in(sentence, pledge):
-            deadline = deadline or _deadline_after(sentences, place, now)
-            yield pledge.force, _promise("", sentence, pledge.start, deadline)
-
-
-def _pledge(sentences: list[Sentence], place: int) -> Pledge | None:
-    plain = sentences[place].plain
-    previous = sentences[place - 1].plain[-REACH:] if place else ""
-    pledges = list(chain(english.pledges(plain), chinese.pledges(plain, previous)))
-    if not pledges:
-        return None
-    strongest = min((pledge.force for pledge in pledges), key=lambda force: force.value)
-    pledge = Pledge(min(pledge.start for pledge in pledges), strongest)
-    return pledge if discourse.stands(sentences, place, pledge) else None
-
-
-def _only_leads_in(sentence: Sentence, pledge: Pledge) -> bool:
-    return sentence.plain.endswith(":") and len(sentence.plain) - pledge.start <= len("i will:")
-
-
-def _list_under(sentences: list[Sentence], place: int) -> list[Sentence]:
-    lead_in = sentences[place]
-    if not (lead_in.plain.endswith((":", "following.", "几件事.")) or lead_in.kind is Kind.HEADING):
-        return []
-    least_indent = lead_in.indent + 1 if lead_in.kind is Kind.ITEM else 0
-    end = place + 1
-    while end < len(sentences):
-        if sentences[end].kind is not Kind.ITEM or sentences[end].indent < least_indent:
-            break
-        end += 1
-    return sentences[place + 1 : end]
-
-
-def _listed(
-    lead_in: str, items: list[Sentence], shared: Deadline | None, now: datetime
+def _promises(
+    sentences: list[Sentence], place: int, commitment: Commitment, now: datetime
 ) -> Iterator[Promise]:
-    """Give one promise for each item. Its later sentences and nested items are only detail."""
+    """Give the sentence's promise, or one for each item of the list that it leads into."""
+    sentence, items = sentences[place], list_under(sentences, place)
+    shared, waits = time_of(sentences, place, now), waits_for_event(commitment)
+
+    def promise(words: str, kind: str, time: SpokenTime | None) -> Promise:
+        if time is None:
+            is_unclear = not waits and lacks_its_time(commitment)
+            return Promise(words, kind, is_time_unclear=is_unclear, waits_for_event=waits)
+        still_waits = waits and not (time.not_before or time.repeat or time.is_unclear)
+        times = time.not_before, time.deadline, time.repeat, time.is_unclear
+        return Promise(words, kind, *times, still_waits)
+
+    if not items and sentence.kind is not Kind.HEADING and commitment.work.strip() != ":":
+        words = _shortened(sentence, len(commitment.before), MAX_SENTENCE)
+        yield promise(words, task_type(commitment.after, commitment.before), shared)
+    lead_in = _shortened(sentence, len(commitment.before), _MAX_LEAD_IN)
     prefix = lead_in if lead_in.endswith("：") else f"{lead_in.rstrip(':.。')}: "
-    last_line = None
-    for item in items:
-        is_step = item.line != last_line and item.indent <= items[0].indent
-        if is_step and discourse.is_own_step(item):
-            yield _promise(prefix, item, 0, deadline_within(item, 0, now) or shared)
-        last_line = item.line
-
-
-def _deadline_after(sentences: list[Sentence], place: int, now: datetime) -> Deadline | None:
-    if place + 1 == len(sentences) or _pledge(sentences, place + 1):
-        return None
-    return deadline_beside(sentences[place + 1], now)
-
-
-def _promise(prefix: str, sentence: Sentence, start: int, deadline: Deadline | None) -> Promise:
-    around = setting(sentence.plain, start, start)
-    return Promise(
-        prefix + _shortened(sentence, start, MAX_SENTENCE - len(prefix)),
-        task_type(around.after, around.before),
-        deadline.moment if deadline else None,
-        deadline.phrase if deadline else None,
-    )
+    for previous, item in pairwise([sentence, *items]):
+        # An item's later sentences and nested items are only detail.
+        is_step = item.line != previous.line and item.indent <= items[0].indent
+        if is_step and not _NOT_A_STEP.match(item.plain):
+            words = prefix + _shortened(item, 0, MAX_SENTENCE - len(prefix))
+            kind = task_type(item.plain, "")
+            yield promise(words, kind, time_in(item.written, now) or shared)
 
 
 def _shortened(sentence: Sentence, start: int, limit: int) -> str:
-    """Keep the clause that promises, and as much after it as fits."""
+    """Keep the words that promise, and as much after them as fits."""
     written = sentence.written.rstrip(";；")
-    if len(written) <= limit:
-        return written
-    head = setting(sentence.plain, start, start).head
-    first = start - len(head) if len(head) < limit // 4 else start
-    kept = ("…" if first else "") + written[first : first + REACH]
-    if len(kept) <= limit:
-        return kept
-    whole_words = kept[:limit].rpartition(" ")[0]
-    return (whole_words if len(whole_words) > limit * 3 // 4 else kept[: limit - 1]) + "…"
+    if len(written) > limit and start > limit // 4:
+        written = "…" + written[start:]
+    return written if len(written) <= limit else written[: limit - 1].rstrip() + "…"

@@ -1,198 +1,133 @@
-"""The Chinese grammar of a promise.
-
-Verbs have no tense, so a promise is 我 as the subject, a sign of the future and an act, with no
-sign that the act is over. The weaker the sign of the future, the plainer the act must be.
-"""
+"""The ways in which a Chinese sentence commits its writer. It is read a clause at a time."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
-from agent_todo_daemon.parsing.promises import chinese_words as words
-from agent_todo_daemon.parsing.promises.chinese_predicates import Predicate, read_predicate
-from agent_todo_daemon.parsing.promises.chinese_scope import is_undone
-from agent_todo_daemon.parsing.promises.chinese_subjectless import promising_clauses
-from agent_todo_daemon.parsing.promises.pledge import Force, Pledge
-from agent_todo_daemon.parsing.promises.sentences import Setting, openings, setting
-from agent_todo_daemon.parsing.promises.spelling import pattern
+from agent_todo_daemon.parsing.promises.cues import any_of
+from agent_todo_daemon.parsing.promises.openings import Form, Opening
 
-_WRITER = pattern(rf"(?<![自忘])我(?![们的方司国俩]|{words.ASSOCIATE})|(?<![我你他她户日])本人")
-_WRITER_IS_OBJECT = pattern(
-    r"(?:让|叫|(?<!申)请|帮|替|跟|和|与|(?<![校核])对|给|向|把|被|比|找|问|(?<![主纪摘])要|告诉|"
-    r"提醒|通知|指望|希望|要求|建议|期待|轮不到|不用|不该|不归|不由|不必|催|派|教|像|按|"
-    r"(?<![数收票证])据|(?<![还但可于])是)由?$"
-)
-_HANDED_OVER = pattern(
-    r"(?:交给|留给|包在|算|归|落在)我(?:[身头]上|来|处理|负责|的|这边|一个)?(?:吧|了|好了|就好|"
-    r"就行|即可)?(?= ?(?:$|[,.!;~—]))",
-    r"我(?:来|接了|包了|认领了?|领了|接下了|接手了?)吧?(?= ?(?:$|[,.!;~—]))",
-)
-_NOT_HANDED_OVER = pattern("不|别|没|让|叫|已|当初")
-_OWN_LIST = pattern(
-    r"(?:我的|我这边的?|给自己的?|给自己记[一个条]*)(?:后续)? ?(?:待办|todo|下一步|行动项|"
-    r"action items?)"
-    r"(?:事项|计划|清单)? ?(?:是|如下)?(?::|$)(?! ?(?:无|没有|暂无))",
-    r"(?:待办|todo) ?\(我\)",
-    r"(?:我(?:接下来|后续)|(?:接下来|后续)我)(?:要|会|将|打算)做的事?(?:是|有)?(?::|$)",
-)
-_PUT_IN_CHARGE = pattern("(?:交给|留给|由|归)$")
+_NUMBER = r"[\d一二两三四五六七八九十半几]{1,3}_?"
+_TIME = any_of(rf"""
+    [今明后听][天早晚日朝] [这本下]个?(?:周|月|星期|礼拜) (?:周|星期|礼拜)[一二三四五六日天末]
+    [月年]底 [上中下][午昼] [早晚]上 凌晨 傍晚 (?:下班|放工|睡)前
+    每个?(?:[天日周晚月隔]|工作日|星期|半?小时)
+    {_NUMBER}个?半?(?:分钟?|小时|天|周|秒|工作日)[之以]?[后内] 过{_NUMBER}个?(?:分钟|小时|天)
+    这[两几]天 (?:\d\d?_?[点号日月]|[二两三四五六七八九十]{{1,2}}点)(?:半|{_NUMBER}分?)? \d\d?:\d\d
+    稍[后晚] 随后 回头 [晚迟]一?[点些] [待等过一]会儿? 等一?下 等等 尽[快早] 第一时间 到时候? 到点
+    届时 后续 接下来 下一步
+""")
+_AT_ONCE = "(?:马上|立[刻即马]|即刻|这就|现在(?:就|开始)|正在)"
+_AFTER = any_of("""
+    完[成毕]?了? 好了? (?<![最然])[之以]?后(?![端台面]) 到了
+    有(?:结果|消息|进展|动静|变[化动]|异常|回[复音]|更新) 出来 搞掂
+""")
+_TELL = any_of("""
+    (?:告诉|通知|提醒|告知|回复|答复|转告|联系|[叫喊发回复传催给找话转])给?(?:你|大家) 汇报 回报
+    同步 再报 [跟和向]你(?:说|讲|报|确认) [发贴](?:到|在|过来|上来|出来|群|链接) 奉上 说一声
+""")
+LATER = f"{_TIME} {_AFTER}[,就再会我] {_TELL}"
+REPORTS = f"{_TELL} 盯 监控 留意 关注 观察 看住"
 
-_FOLLOWS_AN_EVENT = pattern(words.AFTER_AN_EVENT)
-_WHEN = pattern(words.WHEN, words.BEFORE_AN_EVENT)
-_TELLING = pattern(
-    rf"(?:[给为帮向跟](?:你|大家))?(?:简单|简要|详细|快速|大致)?地?{words.TELLING}",
+_MODAL = "(?:会(?!议)|将|打算|准备(?!好)|计划|争取|负责|保证|承诺|要|得)"
+_ADVERB = any_of(
+    "先 来 去 再 就 继续 接着 持续 陆续 重新 现在 而家 还在 抓紧 抽空 顺[手便] 逐. 挨. 分批 一定"
 )
-_ABILITY = pattern(
-    rf"[写用做读看开修画弹打下]? ?{words.SKILL}(?: ?(?:$|[、和与及])| ?代码$)",
-    r"使?用 ?[a-z+#]+ ?(?:$|[和、]|[做写画](?![一个份完好]))",
+_LEAD = any_of(f"""
+    {_TIME} {_AT_ONCE} {_ADVERB} {_MODAL} 这边 [之以]?[前内后] 的(?=..?点) 一早 最晚 肯定
+    [也还都在于_]
+""")
+# Chinese marks no tense, so with no modal or time the verb itself must be one of action.
+_ACT = any_of("""
+    [改修补写查做发提测跑加删搞弄调建开换找催盯拆画试搭拉传贴读列排核验约订寄抓转推清迁交出合翻重另包]
+    [把帮给替] 处理 整理 更新 部署 安排 联系 确认 跟进 检查 分析 研究 优化 汇总 解决 完成 对[比一]
+    上[线传] 看[看一下] 问[问一] 认领 下载 执行 生成 定位 观察 .{1,10}(?:一[下遍版份]|[后完]再)
+""")
+_NO_WORK = any_of(r"""
+    .{0,2}(?:不(?![过同断])|没|未必|无法|可能|也许|大概|应该|恐怕|估计|可以|已|刚|曾|一直|通常|一般|主要)
+    .?(?:觉得|认为|以为|建议|推荐|猜|理解|明白|知道|承认|同意|喜欢|希望|发现|看到|收到|[倾偏]向|[请休]假)
+    .{0,2}(?:记[住得下着在]|牢记|注意|小心|努力|尽力|改进|遵守|保持|尊重|避免|称|忘|假设|放心|加油|出错)
+    .{0,4}用.{1,12}(?:回[答复]|交流|显示|称呼|语气|格式) 等(?![一下会到]|.*[再就])
+    [选说的有被陪很挺太是能只自这聊我当丢] 晚[了一] 看情况 叫你(?![起醒]) 一[点些] 直说 想(?!.?办法)
+    犹豫 简[短洁] 需要(?!再) .*[记放]在心
+""")
+_TALK = any_of("""
+    .{0,5}(?:解释|说明|介绍|总结|回答|举个|澄清|补充一|声明|强调|比方|结论|说法|[讲说聊][一说讲聊两])
+    .*(?:如下|下[面表])
+""")
+_PAST = any_of(r"""
+    (?<![为除])了(?!解|.{0,3}[后再就叫告通发]) 过\W*$ [查看试做改跑测说发踩]过(?![一去来]) 已经
+    的\W*$ 的是 (?:发现|觉得|确认是) ^..下来 ^[^把给帮]{2}的
+""")
+_WRITER = (
+    r"(?<![给跟对叫诉是帮和找向喊催知要@])(?<!@ )(?:我(?!们(?!这边|会)|[的方妈爸]|同事)们?|本人)"
 )
-_IN_THIS_BREATH = pattern("接下来|这就|现在就")
-_ONLY_ABLE = pattern("[也还都]?能")
-_TAKES_CHARGE = pattern("跟进|接手|认领|负责|盯着|跟着")
-_DESCRIBES_A_ROLE = pattern("主要|平时|日常|目前|专门|负责的")
-_IS_ONLY_A_VERB = pattern("重?[改写修补做查弄办排]|处理")
-_BRIEF_ACT = pattern(r"^.个|一下|一遍|(.)\1|[看查试改问认理]下")
-_ONE_ACT_THEN_ANOTHER = pattern(
-    rf"(?:把.|{words.WORK_VERB}|{words.COVERB})[^,]{{0,30}}?(?:(?<![最前然])后|,?再|,?然后)"
-    rf"(?:再|重新|[让给跟找].{{1,4}}?)?{words.WORK_VERB}(?!现)"
-)
-_IS_A_VERDICT = pattern("(?:通过|成功|失败|正常|无误)$")
-_IN_TURN = pattern(rf"先|再|就|现在|然后|接着|之后|顺手|顺便|一并|一定|肯定|另|{words.MANNER}")
-_AFTER_SOMETHING = pattern(
-    r"(?:等|待|一旦).{2,}|(?<![以最然])后[, ]?$|(?:完|好)了?[, ]?$|有.{1,4}$|一[^,]{1,6}$",
-    r"[^,]了$",
-)
-_NO_TOPIC = pattern(r"(?:所以|因此|于是|但是?|不过|其实|因为|而且?|[这那][里次]|目前|现在|结果)?$")
-_AGREES = pattern(r"(?:^|,)(?:好的?|好嘞|好主意|行|收到|没问题|明白|了解|ok|放心吧?|稍等)[了啦]?,")
-_ASKS_FOR_TIME = pattern(r"给我.{1,4}(?:分钟|小时|天|时间),$")
-_MORE_TO_COME = pattern(rf",[^,你]{{0,8}}?(?:{words.WHEN}|[完好](?:[再就后发给]|了[发给告叫通]))")
-# A story leaves 了 to its last clause: 我把超时调大，问题就消失了.
-_OUTCOME_FOLLOWS = pattern(
-    r",(?:现已|发现|结果[^再]|果然|原来|[一总]共|[共计] ?\d|合计|[^,]*就[^,]*了[.!]?$)"
-)
-_PAST = pattern(
-    r"昨|前天|上周|上个?月|上次|刚才|刚刚|当时|以前|此前|本来|原本|原计划|去年|那天",
-    r"[一两三几半\d] ?(?:天|周|个月|年|小时|分钟)前$",
-)
-# A tally of the day needs no 了: 我今天修复 3 个 bug.
-_LOOKS_BACK = pattern(r"的$|^.{2} ?\d+ ?[个张条]")
-_MAY_BE_PAST = pattern(r"^(?:今天|今日|今早|[上中下]午|早上|[这本]周|[这本]个?月|周.|星期.|\d)")
+_ANOTHERS_WORK = any_of("""
+    [我他她它由请] 对方 系统 自动 客服 脚本 任务 记得 建议 可以 即可 需要 麻烦 ^你 .[^你]说(?!一?声)
+    来得及
+""")
+_ANOTHERS_TOPIC = "建议|[他她]|..说(?!法)|(?:是|安排):|表示"
+_BARE = any_of(rf"""
+    稍[等候] 等我(?=[一几\d]|消息) 交给我 包在我
+    (?:我来|我[包接]了|认领了|归我|由我负责|(?:处理|查询)中)\W*$ 给我{_NUMBER}个?(?:分钟|小时|天)
+""")
 
 
-def pledges(plain: str, previous: str) -> Iterator[Pledge]:
-    if plain.isascii():
-        return
-    for start, force, around in _candidates(plain, previous):
-        if force and not is_undone(around):
-            yield Pledge(start, force)
+def openings(plain: str) -> Iterator[Opening]:
+    for found in re.finditer(r"(?:[^,()—|→:]|:(?=\d\d)){1,80}", plain):
+        clause, start = found[0], found.start()
+        if bare := re.search(_BARE, clause):
+            yield Opening(Form.BARE, start + bare.start(), start + bare.end())
+        topic = plain[:start].rpartition("我")[2]
+        if writer := re.search(_WRITER, clause):
+            opening = _with_subject(clause, writer)
+        elif re.search(_ANOTHERS_WORK, clause) or re.search(_ANOTHERS_TOPIC, topic):
+            continue
+        else:
+            opening = _subjectless(clause)
+        if opening and _is_work(clause + plain[found.end() : found.end() + 1].strip(":"), opening):
+            yield Opening(opening.form, start + opening.start, start + opening.work)
 
 
-def _candidates(plain: str, previous: str) -> Iterator[tuple[int, Force | None, Setting]]:
-    for found in openings(_OWN_LIST, plain):
-        yield found.start(), Force.FIRM, setting(plain, *found.span())
-    for found in openings(_WRITER, plain):
-        around = setting(plain, *found.span())
-        # In 让我来查 and 交给我润色, 我 is the object of one verb and the subject of the next.
-        is_subject = around.head.endswith("让") and around.tail.startswith("来")
-        is_subject |= around.head.endswith("交给") and not _NOT_HANDED_OVER.search(around.head)
-        if is_subject or not _WRITER_IS_OBJECT.search(around.head[-5:]):
-            yield found.start(), _with_subject(around), around
-    for found in openings(_HANDED_OVER, plain):
-        around = setting(plain, *found.span())
-        if not _NOT_HANDED_OVER.search(around.head):
-            yield found.start(), Force.BARE, around
-    for start, around in promising_clauses(plain, previous):
-        yield start, Force.FIRM, around
-
-
-def _with_subject(around: Setting) -> Force | None:
-    predicate = read_predicate(around.tail)
-    lead, act = predicate
-    is_dated = predicate.is_dated or _dates_the_clause(around)
-    if not act:
-        return _with_no_object(lead, around)
-    if _ONLY_ABLE.fullmatch(lead) and not is_dated:
+def _with_subject(clause: str, writer: re.Match[str]) -> Opening | None:
+    topic, rest = clause[: writer.start()], clause[writer.end() :]
+    if re.search("[不没别](?!管|用|问题|完|好)|[他她]们?让|你可以", topic[-6:]):
         return None
-    if not predicate.may_be_work or _PAST.search(around.head.rpartition("的")[2]):
+    work = re.sub(f"{_LEAD}*+", "", rest, count=1)
+    lead = rest.removesuffix(work)
+    if lead.strip() == "会" and re.match("[a-z]+(?! ?[a-z]*[一-鿿]{2})", work):
+        return None  # 我会 Python is a skill.
+    has_modal = re.search(f"{_MODAL}|[再就]|{_AT_ONCE}", lead)
+    is_dated = re.search(_TIME, topic + lead) or re.search(f"{_AFTER}$|^等", topic)
+    if re.search(_PAST, work) and not (has_modal or (is_dated and work.startswith("把"))):
         return None
-    if _TELLING.match(act) and (not is_dated or _IN_THIS_BREATH.search(around.head + lead)):
-        return None
-    if "负责" in lead:
-        return None if _DESCRIBES_A_ROLE.search(around.head + lead) else Force.FIRM
-    if predicate.has_modal:
-        return _after_a_modal(predicate, is_dated=is_dated)
-    if is_dated:
-        return _after_a_time(predicate, around)
-    return _with_no_marker(predicate, around)
+    if re.search(_MODAL, lead) or is_dated or re.match(f".{{0,3}}{_TELL}", work):
+        return Opening(Form.FUTURE, writer.start(), writer.end() + len(lead))
+    if has_modal or re.search(_ADVERB, lead) or re.match(f"(?![查找看]到|.得){_ACT}", work):
+        return Opening(Form.PRESENT, writer.start(), writer.end() + len(lead))
+    return None
 
 
-def _after_a_modal(predicate: Predicate, *, is_dated: bool) -> Force | None:
-    lead, act = predicate
-    if lead.strip() in ("会", "也会", "还会") and _ABILITY.match(act):
-        return None
-    # 会 also predicts a state, which unlike an act has no object and so is short.
-    shortest_act = 4 if predicate.says_will and not is_dated else 2
-    if len(act) < shortest_act and not (predicate.names_work or predicate.is_plainly_an_act):
-        return None
-    is_brief = _BRIEF_ACT.search(act) and not is_dated and not predicate.says_will
-    return Force.IMMEDIATE if is_brief else Force.FIRM
+def _subjectless(clause: str) -> Opening | None:
+    """With no subject, only a time or an event, and then at once the work, shows a commitment."""
+    if found := re.match(rf"\W*(?:{_AT_ONCE}|在(?=[查看改弄跑]了)){_LEAD}*+", clause):
+        return Opening(Form.PRESENT, 0, found.end())
+    for found in re.finditer(f"({_TIME}|{_AFTER}|{_AT_ONCE})({_LEAD}*+)", clause):
+        topic, work = clause[: found.start()].strip(), clause[found.end() :]
+        # "发货后京东会通知你" has a subject after all.
+        has_subject = "会" in work[:4] or ("会" in found[2] and (topic or found[1] == "到了"))
+        is_act = re.match(_TIME, found[1]) and re.match(f"(?!发货|出来|开[始会]){_ACT}", work)
+        is_own = re.match(f".{{0,4}}{_TELL}|补", work) or re.search("接着|继续", found[2])
+        if (is_own or (is_act and not topic)) and not has_subject and not re.search(_PAST, work):
+            return Opening(Form.FUTURE, 0, found.end())
+    return None
 
 
-def _after_a_time(predicate: Predicate, around: Setting) -> Force | None:
-    looks_back = _LOOKS_BACK.search(predicate.act) or _OUTCOME_FOLLOWS.search(around.after)
-    if looks_back and _MAY_BE_PAST.match(predicate.lead):
-        return None
-    # 我明天生日 has the shape of 我明天缴费, so an unlisted verb needs one more sign.
-    is_act = predicate.is_plainly_an_act or _signs_of_a_plan(predicate, around)
-    return Force.FIRM if is_act or "前" in predicate.lead or "你" in predicate.act else None
-
-
-def _with_no_marker(predicate: Predicate, around: Setting) -> Force | None:
-    """A finished act takes 了, so one without it lies ahead, unless it is a habit or a story."""
-    act = predicate.act
-    if _TAKES_CHARGE.match(act) or _FOLLOWS_AN_EVENT.match(act):
-        return Force.FIRM
-    if _OUTCOME_FOLLOWS.search(around.after) or _IS_A_VERDICT.search(act):
-        return None
-    if _ONE_ACT_THEN_ANOTHER.match(around.after[len(predicate.lead) :]):
-        return Force.FIRM
-    if predicate.is_plainly_an_act and (
-        _AFTER_SOMETHING.search(around.before[-30:]) or _PUT_IN_CHARGE.search(around.head)
-    ):
-        return Force.FIRM
-    # With no object at all, the verb takes up the work just spoken of: 这里该加锁。我改。
-    if _IS_ONLY_A_VERB.fullmatch(act) and not predicate.lead and not around.head:
-        return Force.BARE if around.after.rstrip(".!") == act else None
-    is_known = predicate.opens_with_work or predicate.disposes
-    signs = is_known + predicate.has_an_end + _signs_of_a_plan(predicate, around)
-    return Force.IMMEDIATE if signs >= 2 and predicate.is_plainly_an_act else None
-
-
-def _signs_of_a_plan(predicate: Predicate, around: Setting) -> int:
-    """Count an order of steps, an object put first (餐厅我订), a yes before and a time after."""
-    # 表格我按日期排序 tells how the work at hand was done.
-    tells_how = predicate.act.startswith(("按", "用", "以", "根据")) and not predicate.lead
-    signs = (
-        _IN_TURN.search(predicate.lead),
-        not tells_how and not _NO_TOPIC.match(_WHEN.sub("", around.head).strip()),
-        _AGREES.search(around.before) or _ASKS_FOR_TIME.search(around.before),
-        _MORE_TO_COME.search(around.after),
-    )
-    return sum(map(bool, signs))
-
-
-def _with_no_object(lead: str, around: Setting) -> Force | None:
-    """As in 迁移脚本由我负责, or 我会： above a list."""
-    if lead.endswith(("负责", "准备")):
-        return None if _DESCRIBES_A_ROLE.search(around.head + lead) else Force.FIRM
-    opens_a_list = around.after.strip() == lead + ":" and Predicate(lead, "").has_modal
-    return Force.FIRM if opens_a_list else None
-
-
-def _dates_the_clause(around: Setting) -> bool:
-    """Tell whether a time stands before 我, and is not part of a noun as in 明天的会."""
-    before = around.head or around.before[-12:].rstrip(", ")
-    return any(
-        not before.startswith("的", found.end()) and (around.head or found.end() == len(before))
-        for found in _WHEN.finditer(before)
-    )
+def _is_work(clause: str, opening: Opening) -> bool:
+    work = clause[opening.work :]
+    if not any(map(str.isalnum, work)):
+        return (not work and len(clause) < 40) or "继续" in clause
+    if re.match(_NO_WORK, work):
+        return bool(re.match(_TELL, work) and re.search(f"{_TIME}|{_AFTER}", clause))
+    return not re.match(_TALK, work) or bool(re.search(f"{_TIME}|{_AFTER}", clause))

@@ -1,192 +1,131 @@
-"""The English grammar of a promise: an opening, a verb of work, and nothing that undoes them."""
+"""The ways in which an English sentence commits its writer."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 
-from agent_todo_daemon.parsing.promises import english_words as words
-from agent_todo_daemon.parsing.promises.english_scope import is_undone
-from agent_todo_daemon.parsing.promises.pledge import Force, Pledge
-from agent_todo_daemon.parsing.promises.sentences import Setting, openings, setting
-from agent_todo_daemon.parsing.promises.spelling import pattern
-from agent_todo_daemon.parsing.promises.time_phrases import ENGLISH_TIME
+from agent_todo_daemon.parsing.promises.cues import Cue, any_of
+from agent_todo_daemon.parsing.promises.openings import Form, Opening
 
-_I_AM = r"(?:i'?m|i am)(?: (?:also|now|still|just|currently|already|actively))?"
-_THIS = r"(?:it|this|that|these|them)(?: one)?"
-_CLAUSE_START = r"(?:^|(?<=[,:—-] )|(?<=[,:—(]))"
-_ENDS_HERE = r"(?= ?(?:$|[^\w ?'-]|-|now\b|and\b|today\b|then\b))"
+LATER = any_of(r"""
+    tomorrow tonight today later soon shortly afterwards? asap eo[dwm] overnight noon midnight
+    (?:mon|tues|wednes|thurs|fri|satur|sun)day (?:this|the)_(?:morning|afternoon|evening|weekend)
+    (?:this|next)_(?:week|month|sprint) (?:with)?in_(?:\S+_){1,4}(?:min\w*|hours?|days?|weeks?|bit)
+    (?:at|by|around)_(?:\d\w*|f[oi]\w+|six|[ts]even|eight|nine|ten|lunch\w*|morning|breakfast)
+    first_thing when once as_soon_as the_moment after back let_you_know
+""")
+FINITE_VERB = any_of(r"""
+    is are was were has had will would can could should means takes looks? shows? works helps
+    (?<!the_)(?<!your_)\w+[^s\W]s(?=_(?:the|an?|you|about|it|no)\b(?!_(?:asked|sent|want)))
+""")
 
-_PIECE_OF_WORK = (
-    r"(?:pr|fix|patch|draft|update|report|summary|review|answer|results?|numbers|figures|notes|"
-    r"transcript|version|write-?up|invoice)"
-)
-
-_FILLERS = pattern(rf"(?:,[a-z ]{{1,20}},)?(?: {words.FILLER}\b){{0,4}} ")
-_WORK_VERB = pattern(rf"{words.WORK_VERB}\b")
-_VERB_WITH_OBJECT = pattern(
-    r"(?![\w-]+(?:ed|[^s]s)\b|all|both|and|is|has)[a-z-]{3,} (?:the|your|it|them|those|these|"
-    r"my|an?)\b"
-)
-_NOT_WORK = pattern(
-    rf"{words.NOT_WORK}(?![\w-])",
-    rf"be\b(?! {words.BEING_AT_WORK}\b)",
-    r"[^a-z]|$|(?:i|the|an?|it)\b",
-)
-_TELLING = pattern(rf"{words.TELLING}\b")
-_LATER = pattern(rf"\b{words.LATER}\b")
-_NAMES_NO_WORK = pattern(
-    rf"(?:do|handle|take|take care of|get on|get to|be on|own) (?:so|{_THIS})(?: now)?$", "do$"
-)
-_NOW = pattern(r"\b(?:now|next|right away|as we speak)\b")
-_UNDER_WAY = pattern(
-    rf"working on(?! the (?:assumption|basis))|looking into|digging into|investigating|"
-    rf"(?:taking|handling|picking) {_THIS}"
-    r"(?! as| to)|picking up|taking (?:over|ownership|care|a look)"
-)
-_DOING_WORK = pattern(
-    r"(?:fix|send|push|deploy|draft|writ|review|runn|re-?runn|shipp|merg|publish|start|prepar|"
-    r"updat|patch|check|open|add|roll|revert|rebas|test|kick|pull|sett|migrat|refactor|finish)ing\b"
-)
-# "I'm renewing the domain tomorrow" is a plan whatever the verb, if it acts on something.
-_ARRANGED = pattern(
-    r"(?!(?:hop|assum|guess|see|expect|think|wait|leav|keep|us|hav|gett|attach|includ|skipp|miss|"
-    r"count|treat|read|show|suggest|recommend|propos|tak|spend|attend|visit|hold|say|"
-    r"putt|call(?=ing it))ing)"
-    r"[a-z-]+ing (?:the|your|it|them|those|these|my|an?)\b(?:(?!\b(?:is|are|was|will)\b).)*?"
-    r"(?<!\bfor)(?<!\bfrom)(?<!\bto)(?<!\bof) "
-    rf"(?!today|this morning)(?:{ENGLISH_TIME})(?!'s)"
-)
-_ONLY_SAYS_WHEN = pattern(rf"(?: from me)?(?: (?:{ENGLISH_TIME}|{words.LATER}))?")
-_HAS_OWN_VERB = pattern(r"\b(?:is|was|are|would|will|could|shows?|showed|means|\w+ed|i)\b")
-_LET_HAS_A_SUBJECT = pattern(r"(?:n't|\b(?:not|you|to|it|they|that|this|which|will|would)) $")
-_WRITER_IS_SUBJECT = pattern(
-    r"\bi(?:'ve|'m)?\b(?!.*\b(?:it|which|that|who|they|he|she)\b)",
-    r"^(?:\w+ed|\w+ing|found|got|sent|ran|took|saw|made|wrote|on it)\b(?! \w+ (?:is|are)\b)",
-)
-_SUBJECT_IS_WAITING = pattern(
-    r"[,—] ?(?:which|who|once|when|if|after|as|being|\w+ed|however|though)\b[^,]*[,—] ?$"
-)
-
-
-def _predicate(around: Setting) -> str:
-    fillers = _FILLERS.match(around.after)
-    return setting(around.after, 0, fillers.end()).tail if fillers else ""
-
-
-def _future(around: Setting) -> Force | None:
-    predicate = _predicate(around)
-    if not predicate and around.after.strip().endswith(":"):
-        return Force.FIRM
-    if _NOT_WORK.match(predicate):
-        return _second_verb(around)
-    if _TELLING.match(predicate) and not _LATER.search(around.head + around.after):
-        return None
-    return Force.BARE if _NAMES_NO_WORK.match(predicate) else Force.FIRM
-
-
-_AND_THEN_WORK = pattern(
-    rf" (?:(?:wait|leave|keep|hold|skip|use|let|stop|go with|think|follow|sleep|see|consider|"
-    rf"accept|sit|ignore|note|stay|stick|pause)\b.*?\b(?:and|then)|use .*? to|"
-    r"(?:need|have) to(?! (?:ask|check with|get|have|give|do|make|take|look at your)\b)) "
-    rf"(?P<verb>{words.WORK_VERB} .*)"
-)
-
-
-def _second_verb(around: Setting) -> Force | None:
-    """In "I'll wait for CI and then merge it", the work comes second."""
-    second = _AND_THEN_WORK.match(around.after)
-    if not second or _NOT_WORK.match(second["verb"]) or _TELLING.match(second["verb"]):
-        return None
-    return Force.FIRM
-
-
-def _future_of_work(around: Setting) -> Force | None:
-    predicate = _predicate(around)
-    is_work = _WORK_VERB.match(predicate) or _VERB_WITH_OBJECT.match(predicate)
-    return _future(around) if is_work else None
-
-
-def _no_subject(around: Setting) -> Force | None:
-    return None if _SUBJECT_IS_WAITING.search(around.before) else _future_of_work(around)
-
-
-def _shared_subject(around: Setting) -> Force | None:
-    return _future_of_work(around) if _WRITER_IS_SUBJECT.search(around.before) else None
-
-
-def _let_me(around: Setting) -> Force | None:
-    is_work = _future_of_work(around) or _second_verb(around)
-    if not is_work or _LET_HAS_A_SUBJECT.search(around.head):
-        return None
-    return Force.FIRM if _LATER.search(around.after) else Force.IMMEDIATE
-
-
-def _in_progress(around: Setting) -> Force | None:
-    doing = around.tail.lstrip()
-    if _UNDER_WAY.match(doing):
-        return Force.FIRM if _LATER.search(around.after) else Force.IMMEDIATE
-    if _ARRANGED.match(doing) or (_DOING_WORK.match(doing) and _LATER.search(doing)):
-        return Force.FIRM
-    return Force.IMMEDIATE if _DOING_WORK.match(doing) and _NOW.search(doing) else None
-
-
-def _in_progress_with_no_subject(around: Setting) -> Force | None:
-    is_fragment = not _HAS_OWN_VERB.search(around.tail)
-    says_when = _NOW.search(around.tail) or around.tail.endswith((" it", " this"))
-    return _in_progress(around) if is_fragment and says_when else None
-
-
-def _if_dated(around: Setting) -> Force | None:
-    return Force.FIRM if _LATER.search(around.after) else None
-
-
-def _on_its_way(around: Setting) -> Force | None:
-    """As in "Patch to follow", but not "Notes to follow are in the wiki" or "from the vendor"."""
-    return Force.FIRM if _ONLY_SAYS_WHEN.fullmatch(around.tail) else None
-
-
-_Judge = Callable[[Setting], Force | None]
-_OPENINGS: dict[str, _Judge] = {
-    r"i(?:'ll|(?: also| then| too| still)? (?:will|shall))": _future,
-    rf"{_I_AM} (?:going to|gonna|about to|planning to)|i'?mma": _future,
-    r"i (?:plan|intend|promise|aim) to|my (?:plan|next step) is to|i commit to": _future,
-    r"ill|(?<=\bi am )committed to": _future_of_work,
-    r"(?:and|but|so)(?: then)? will": _shared_subject,
-    rf"{_CLAUSE_START}(?:(?:ok|okay|sure|yep|yes|yeah) )?(?:will|going to|gonna)": _no_subject,
-    r"let me|lemme": _let_me,
-    rf"(?:{_I_AM} |{_CLAUSE_START})on (?:it|this|the case){_ENDS_HERE}": lambda _: Force.BARE,
-    rf"leave (?:{_THIS}|the [\w -]{{1,30}}) (?:with|to) me": lambda _: Force.BARE,
-    r"count on me (?:for|to)|assigning (?:this|it) to myself|(?:count me in|put me down) for": (
-        lambda _: Force.FIRM
-    ),
-    rf"{_CLAUSE_START}(?:(?!no )[a-z]+ ){{0,2}}{_PIECE_OF_WORK} "
-    r"(?:to follow|incoming|coming(?: up| your way)?|"
-    r"from me(?= (?:at|by|in|on|within) ))": _on_its_way,
-    rf"{_CLAUSE_START}back (?:with (?:an? |the )?{_PIECE_OF_WORK}|to you)": _on_its_way,
-    rf"{_CLAUSE_START}give me (?:\w+ ){{1,3}}(?:minutes?|hours?|days?) to": _future_of_work,
-    rf"consider it done|i(?:'ve)? got (?:this|this one){_ENDS_HERE}": lambda _: Force.BARE,
-    _I_AM: _in_progress,
-    rf"{_CLAUSE_START}(?=[a-z-]+ing\b)": _in_progress_with_no_subject,
-    rf"i can (?:take|handle|own|cover|pick|do|have) (?:{_THIS}|the)": _if_dated,
-    r"i (?:still )?owe you": _if_dated,
-    rf"{_CLAUSE_START}should have (?:{_THIS}|(?:an?|the) {_PIECE_OF_WORK})": _if_dated,
-    rf"{_CLAUSE_START}(?:so )?(?:you can |you should )?expect "
-    rf"(?:{_THIS}|my|(?:(?:an?|the) (?:\w+ )?|new ){_PIECE_OF_WORK})": _if_dated,
-    r"you(?:'ll| will) (?:(?:have|get)(?! to| an error)|hear(?= back| from me)|"
-    r"see(?= (?:\w+ ){1,3}from me))": _if_dated,
-    r"(?:is|are|that's|one's) (?:mine|on me|on my (?:list|plate))": _if_dated,
-    r"(?:(?:to[ -]?dos?|action(?: items?)?|next steps?|follow-ups?|reminder) (?:for|on|from|to) "
-    r"(?:me|myself|my (?:side|end))|(?:todo|action(?: item)?) ?\((?:me|mine|self)\)|note to self|"
-    r"my (?:to-?dos?|to-?do list|action items?|next steps?|follow-ups?))"
-    r"(?= ?(?:[:—-]|$)(?! ?(?:none|nothing|n/a)\b))": lambda _: Force.FIRM,
+_HAS_VERB = Cue(FINITE_VERB)
+_CLAUSE = r"(?:^|(?<=[^\w\s'▒]\x20)|(?<=[,(—:]))"
+_NEWS = any_of("""
+    updates? results? news more details summary report link numbers findings notes draft fix patch
+    answer version
+""")
+_FILLER = any_of(r"""
+    also then now just first still (?!only|\w*ably|likely|usually|happily|gladly|\w*ply)\w+ly
+    go_ahead_and try_(?:to|and) (?:make|be)_sure_(?:to|i) remember_to(?=_(?:remind|ping|check|send))
+""")
+# Each cue ends where the work begins.
+_WITH_SUBJECT = {
+    Form.FUTURE: Cue(rf"""
+        (?:i'll|i_will|i_shall|i(?:'m|_am)_(?:going_to|gonna|about_to|planning_to))(?:_{_FILLER})*
+        i_(?:plan|intend|promise|aim|commit)_to i_(?:still_)?owe_you i_can(?=_have_[^,]{{1,30}}_by)
+        (?:to.?do|action(?:_items?)?|next_steps?)_for_me my_(?:next_steps?|to.?do)
+        you(?:'ll|_will)(?=_(?:hear_(?:back|as|when)|be_the_first|[^,]{{1,50}}from_me|have_[^,]{{1,50}}_(?!after){LATER}))
+        you(?:'ll|_will)(?=_(?:get|have)_(?:it|them|an?_(?:ping|message|nudge)|\w+_{_NEWS})\b)
+    """),
+    Form.PRESENT: Cue(rf"(?:let_me|lemme)(?:_{_FILLER})*"),
+    Form.BARE: Cue(rf"""
+        {_CLAUSE}(?:i'm_)?(?:still_)?(?:working_)?on_(?:it|the_case) {_CLAUSE}will_do(?=\W*$)
+        leave_(?:\w+_){{1,3}}(?:with|to)_me (?:hang|sit)_tight (?:hang|hold)_on(?!_to) stay_tuned
+        {_CLAUSE}(?:one|just_a)_(?:moment|sec|second|minute)(?!_[a-oq-v]) bear_with_me ^stand_by
+        give_me_(?:\S+_){{1,4}}(?:moment|sec|seconds?|mins?|minutes?|hours?|bit) consider_it_done
+        please_wait watch_this_space
+    """),
 }
-_OPENING = pattern(rf"\b(?=[a-z])(?:({')|('.join(_OPENINGS)}))(?:\b|(?<=\)))(?!')")
-_JUDGES = tuple(_OPENINGS.values())
+_SOON = rf"(?:{LATER}|in_a_(?:few|moment|sec)|incoming|at_the|from_me|by_\w+)"
+_SUBJECTLESS = Cue(rf"""
+    (?:{_CLAUSE}|(?<=and_)|(?<=but_)|(?<=ok_))(?:then_)?(?:will|gonna)(?!_(?:you|it|th[aie]\w*)\b)(?!_do\W*$)
+    (?=\w+_to_(?:follow|come)(?:\W*$|_{_SOON}))
+    {_CLAUSE}(?=expect_[^,]{{0,40}}\b(?:from_me|it|{_NEWS})\b)
+    {_CLAUSE}(?=(?:(?:\w+_)?{_NEWS}|back)_(?:coming_)?{_SOON}\b) (?=coming_(?:up|shortly|your_way))
+    (?:will|it'll)(?=_(?:be_(?:with_you|in_your_inbox)|(?:land|be_posted)_here|follow(?:\W*$|_{_SOON})))
+""")
+_PROGRESSIVE = Cue(rf"""
+    (?:{_CLAUSE}|i(?:'m|_am)_)(?:(?:now|still|currently|just)_)?(?=(?!\w*thing|morning)[a-z-]{{2,}}ing\b)
+""")
+# What follows an "-ing" word that is a verb, and not the name of something.
+_UNDER_WAY = Cue(rf"""
+    \S+_(?:up|in|into|through|on_(?:it|th\w+)|the|an?|your|it|that|those|them|whether|again|now|in_\d+|to_\w+_first)
+    \S+\W*$ [^,]*(?:\bnow\b|…|\.\.\.|as_we_speak|_again\b|_in_\d)
+    [^,]*\b{LATER}(?<!day)(?<!tomorrow)\W*$
+""")
+_NO_WORK = Cue(r"""
+    not never no \w+(?<!p)ly maybe perhaps always need have_(?:to|no|you) want admit confess bet
+    guess be(?!_(?:back|in_touch|with_you|in_your|posted|the_first|done|(?!us|wait|hop)\w+ing)) say
+    know disagree think(?!_it_over) miss\w* lose forget become run_out hit\w*
+    start_(?:dropping|losing|forgetting) get_(?:it_wrong|notified|better|an_error|out_of|cut)
+    remember note(?!_[^,]*_in_) bear respect take_(?:\w+_){1,3}(?:as|on_board|into|under|for_it)
+    stick\w* skip\w* ignor\w+ avoid assum\w+ stop(?=\W*$|_(?:here|there|you|\w+ing))
+    leav\w+(?!_(?:a|my)\b) using treat\w* trust defer go_with (?:do|try)_(?:better|my_best|whatever)
+    default refer switch_to(?!_\w+ing) grant spare
+    keep\w*(?!_(?:you|an_eye|watch|tabs|at|on|after|\w+(?<!th)(?<!be)ing|\w+_(?:posted|updated)))
+    call_(?:you(?!_(?:at|on|when|back|tomorrow|in)\b)|it|this|that) address_you pass_on_th\w+
+    (?:reply|answer|respond|write|speak)_in (?:see|talk_to|catch)_you point_out make_a_mental hoping
+    looking_(?:good|forward) going_(?:forward|by) signing_off depending according during seeing
+    getting(?!_(?:started|on|to)) finding feeling guessing thinking attaching including following
+    regarding considering assuming being having meaning noting saying calling_it
+    doing_(?:well|fine|good|great) running_(?:on|low|out) closing
+""")
+# These are no work by themselves, but some may follow: "I'll wait for it, then merge."
+_PAUSE = Cue(r"a?wait\w* hold\w* stand\w* stay\w*(?!_on) let(?!_(?:\w+_){1,3}know)")
+_ONLY_IF_LATER = Cue("""
+    explain summari[sz]e recap describe outline show list clarify walk break rephrase answer focus
+    lay_out give_(?:you(?!_an?_(?:shout|heads|nudge|ping|call|update))|the) (?:start|begin|end)_with
+    put_it add_(?:some_context|one) correct_myself tell_you_(?:what|why) ask_you mention level use
+    [^,]{1,40}_below\\W*$
+""")
+_GOES_ON = r"\b(?:and|then|but) (?!i\b|you|won't|only|not|let you(?! know))\w+"
 
 
-def pledges(plain: str) -> Iterator[Pledge]:
-    for opening in openings(_OPENING, plain):
-        around = setting(plain, *opening.span())
-        force = _JUDGES[(opening.lastindex or 1) - 1](around)
-        if force and not is_undone(around):
-            yield Pledge(opening.start(), force)
+def openings(plain: str) -> Iterator[Opening]:
+    for form, cue in _WITH_SUBJECT.items():
+        for found in cue.finditer(plain):
+            if form is Form.BARE or _is_work(plain, found):
+                yield Opening(form, *found.span())
+    for found in _SUBJECTLESS.finditer(plain):
+        if _is_work(plain, found) and _is_the_writers(plain[: found.start()]):
+            yield Opening(Form.FUTURE, *found.span())
+    for found in _PROGRESSIVE.finditer(plain):
+        rest = plain[found.end() :]
+        # In "Restarting it fixes the fault", the "-ing" word is the subject of another verb.
+        clause = re.split(r" (?:and|so|to|if|wh\w+) |[—;]", rest)[0]
+        is_verb = _UNDER_WAY.match(rest) and not _HAS_VERB.search(clause)
+        is_opening = found.start() < 30 or re.search(r"\bnow\b", rest)
+        if (re.search("[a-z]", found[0]) or (is_verb and is_opening)) and _is_work(plain, found):
+            yield Opening(Form.PRESENT, *found.span())
+
+
+def _is_work(plain: str, opening: re.Match[str]) -> bool:
+    """Any verb is work, but those of stance, manner and talk."""
+    work = plain[opening.end() :].lstrip(" :—")
+    if _PAUSE.match(work):
+        return bool(re.search(_GOES_ON, work))
+    if _NO_WORK.match(work):
+        # "I'll note that and ping you on Friday" still owes its second half.
+        return bool(re.match(rf"(?!not |never |\w+ly ).*?{_GOES_ON}.{{0,80}}\b{LATER}\b", work))
+    if _ONLY_IF_LATER.match(work):
+        return bool(re.search(rf"\b{LATER}\b|what it\b", plain[: opening.start()] + work))
+    return bool(re.match(r"(?!i'll|i will)[\w▒]", work)) or plain[opening.end() :][:2] == ":"
+
+
+def _is_the_writers(before: str) -> bool:
+    """Tell whether a clause with no subject takes the writer as its own."""
+    if before.endswith(("and ", "but ")):
+        return bool(re.search(r"\bi\b|^\W*\w+(?:ed|ing|nt)\b", before))
+    return not re.search(r"\b(?:may|might|he|she|they)\b", before)

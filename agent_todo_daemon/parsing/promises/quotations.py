@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import re
 
+from agent_todo_daemon.parsing.promises.cues import Cue, any_of, fold
 from agent_todo_daemon.parsing.promises.markdown import Kind, Line
-from agent_todo_daemon.parsing.promises.spelling import any_of, fold, pattern
-
-HIDDEN = "▒"
 
 _INSIDE_A_PARAGRAPH = r"\n(?!\n)"
 _QUOTED = re.compile(
@@ -32,13 +30,11 @@ _REPORTS_IN_CHINESE = any_of("""
     说 写道 回复 留言 原话 原文 表示 提到 来信 转发 转述 示例 例句 例如 比如 模板 范本 草稿 话术
     文案 这样写 这样回 这么回 这么写 译文 翻译 聊天记录 的消息 的邮件
 """)
-_INTRODUCES_OTHER_WORDS = pattern(
-    rf"\b{_REPORTS}\b[^.:]{{0,40}}:$",
+_INTRODUCES_OTHER_WORDS = Cue(
+    _REPORTS + r"\b[^.:]{0,40}:$",
     rf"(?<!来){_REPORTS_IN_CHINESE}(?!明)[^.,:]{{0,6}}(?:,[^.:]{{1,12}})?:$",
 )
-_OPENS_A_LETTER = pattern(
-    r"(?:hi|hello|hey|dear|subject)\b", "尊敬的|你好|各位|主题|.{1,6}你?好[,:!]"
-)
+_OPENS_A_LETTER = Cue("hi hello hey dear subject", "尊敬的 你好 各位 主题 .{1,6}你?好[,:!]")
 
 
 def hide_quoted(lines: list[Line]) -> list[str]:
@@ -47,7 +43,7 @@ def hide_quoted(lines: list[Line]) -> list[str]:
 
 
 def _blot(found: re.Match[str]) -> str:
-    blotted = re.sub(r"[^\n]", HIDDEN, found[0])
+    blotted = re.sub(r"[^\n]", "▒", found[0])
     if _CLOSES_A_SENTENCE.match(found.string, found.end() - 2) and not blotted.endswith("\n"):
         return blotted[:-1] + "。"
     return blotted

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from agent_todo_daemon.parsing.promises.spelling import any_of, pattern
+from agent_todo_daemon.parsing.promises.cues import Cue, any_of
 
 
-def _cues(english: str, chinese: str) -> str:
-    return rf"\b{any_of(english)}(?:s|es|ing)?\b|{any_of(chinese)}"
+def _cues(english: str, chinese: str) -> Cue:
+    return Cue(any_of(english) + "(?:s|es|ing)?", chinese)
 
 
 _DOCUMENT = _cues(
@@ -40,8 +40,6 @@ _CODE = _cues(
     "migration api endpoint ci build logic upgrade bump backport parser config schema query",
     "修 实现 重构 开发 调试 测试 单测 代码 合并 脚本 接口 迁移 回滚 优化 升级 配置 用例 逻辑",
 )
-_ACT = pattern(*(f"(?P<{name}>{cues})" for name, cues in _ACTS.items()))
-_THINGS = {"doc": pattern(_DOCUMENT), "coding": pattern(_CODE)}
 
 
 def task_type(promise: str, topic: str) -> str:
@@ -50,9 +48,13 @@ def task_type(promise: str, topic: str) -> str:
 
 
 def _named_in(plain: str) -> str | None:
-    act = _ACT.search(plain)
+    acts = [(found.start(), name) for name, cue in _ACTS.items() if (found := cue.search(plain))]
+    start, act = min(acts, default=(len(plain), None))
     # In "fix it and let you know", the first piece of work is the main one.
-    for name, thing in _THINGS.items():
-        if thing.search(plain, 0, act.start() if act else len(plain)):
-            return name
-    return act.lastgroup if act else None
+    return (
+        "doc"
+        if _DOCUMENT.search(plain[:start])
+        else "coding"
+        if _CODE.search(plain[:start])
+        else act
+    )
