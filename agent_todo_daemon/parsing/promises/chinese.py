@@ -46,7 +46,7 @@ _ACT = any_of("""
 """)
 _NO_WORK = any_of(r"""
     .{0,2}(?:不(?![过同断])|没|未必|无法|可能|也许|大概|应该|恐怕|估计|可以|已|刚|曾|一直|通常|一般|主要)
-    .?(?:觉得|认为|以为|建议|推荐|猜|理解|明白|知道|承认|同意|喜欢|希望|发现|看到|收到|[倾偏]向|[请休]假)
+    .?(?:觉得|认为|以为|建议|推荐|猜|理解|明白|知道|承认|同意|喜欢|希望|发现|[看收]到(?!.*后)|[倾偏]向|[请休]假)
     .{0,2}(?:记[住得下着在]|牢记|注意|小心|努力|尽力|改进|遵守|保持|尊重|避免|称|忘|假设|放心|加油|出错)
     .{0,4}用.{1,12}(?:回[答复]|交流|显示|称呼|语气|格式) 等(?![一下会到]|.*[再就])
     [选说的有被陪很挺太是能只自这聊我当丢] 晚[了一] 看情况 叫你(?![起醒]) 一[点些] 直说 想(?!.?办法)
@@ -102,7 +102,7 @@ def _with_subject(clause: str, writer: re.Match[str]) -> Opening | None:
     is_dated = re.search(_TIME, topic + lead) or re.search(f"{_AFTER}$|^等", topic)
     if re.search(_PAST, work) and not (has_modal or (is_dated and work.startswith("把"))):
         return None
-    if re.search(_MODAL, lead) or is_dated or re.match(f".{{0,3}}{_TELL}", work):
+    if re.search(_MODAL, lead) or is_dated or re.match(f"(?:.{{0,3}}|.*后){_TELL}", work):
         return Opening(Form.FUTURE, writer.start(), writer.end() + len(lead))
     if has_modal or re.search(_ADVERB, lead) or re.match(f"(?![查找看]到|.得){_ACT}", work):
         return Opening(Form.PRESENT, writer.start(), writer.end() + len(lead))

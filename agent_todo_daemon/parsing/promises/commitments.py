@@ -23,8 +23,9 @@ REPORTS = Cue(
 )
 _HABIT = Cue(
     r"""
-    from_(?:now|here)_on (?:going|moving)_forward in_(?:the_)?future future_\w+s next_time always
-    whenever (?:every|each|any)_?time by_default as_a_rule usually typically automatically someday
+    from_(?:now|here)_on (?:going|moving)_forward in_(?:the_)?future future_\w+s next_time
+    (?<!as_)always whenever (?:every|each|any)_?time by_default as_a_rule usually typically
+    automatically someday
     """,
     """
     (?:^|[,我那])(?:以后|之后(?=.*都)) 今后 往后 从现在[起开] 下次 下回 每次 每当 总是 始终 一律

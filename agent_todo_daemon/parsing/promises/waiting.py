@@ -23,6 +23,7 @@ _ASSENT = any_of(r"""
 _LEAVE = any_of(
     "approval go-ahead green.light sign-off confirmation thumbs.up all-clear nod permission"
 )
+_ANOTHERS = "(?!_(?:from_(?!you)|e?mail|number|code))"
 _AGREES = any_of("""
     confirm approv agree sign ok happy good fine ready say give_the give_me decide tell_me_to review
     had_a_look look
@@ -37,8 +38,8 @@ _APPROVAL = Cue(
     (?:proceed|go_ahead|continue|begin|start|do_(?:it|that|so)|ok(?:ay)?_(?:to|if))\b[^.]{{0,80}}\?
     {_ALL_RIGHT}(?:_(?:with|for|by|to)(?:_\w+){{1,4}})?\W?\? before_(?:i|it|we)\b[^.]{{0,60}}\?
     (?:needs?|for|on|upon|with|have|get|pending|awaiting|without|me|until|after|to)_your_{_ASSENT}
-    (?:your|needs?|requires?|awaiting|pending|upon|on|give(?:_me)?_\w+)_(?:\w+_)?{_LEAVE}
-    (?:waiting_for|get|have)_(?:the_|an?_)?{_LEAVE}(?!_(?:from|e?mail|number|code)) green_light\?
+    (?:your|needs?|requires?|awaiting|pending|upon|on|give(?:_me)?_\w+)_(?:\w+_)?{_LEAVE}{_ANOTHERS}
+    (?:waiting_for|get|have)_(?:the_|an?_)?{_LEAVE}{_ANOTHERS} green_light\?
     (?:reply|say|type|answer|send)_(?:with_)?(?:▒+|yes|go|ok|confirm)(?=\W*$|_(?:and|to|if|when)|,)
     (?:once|when|after|until|as_soon_as|assuming|provided)_you(?:'ve|'re|_have|_are)?_{_AGREES}\w*
     if_you(?:'re|_are)?_(?:confirm|approve|agree|ok|happy|good|fine)
@@ -55,11 +56,11 @@ _APPROVAL = Cue(
     (?:可以|[行好]|ok)不?\? ([可行好得])不\1 可否 是否[^,]{0,2}(?:继续|执行|确认|同意|可以|开始)
     (?:如何|怎么样|怎样|意见|觉得呢)[吗?] 确[认定][^,]{0,12}[吗?] 回复?我?[一个声句]*_?▒ 一声令下
     听你的\W*$ 先(?:问过?你|[跟和]你确认) 你觉得[^,]{1,4}我就
-    (?:[请等待经差]|需要|麻烦)你?的?_?(?:先|最终)?(?:确认|批准|核准|同意|点头|授权|拍板|过目|confirm)
+    (?:[请等待经差]|需要|麻烦)你?的?_?(?:先|最终)?(?:确认|批准|核准|同意|点头|授权|批复|拍板|过目|confirm)
     [等待差]你的?(?:答复|回复|决定|指示|一句话|消息) 你的(?:许可|批准|同意|授权)后
     (?<!既然)(?<!谢)你[一_]?(?:确认|批准|核准|同意|点个?头|拍板|confirm|[说话]_?(?:可以|[行好得]|ok))(?![的对]|了,)
-    (?:^|,)(?:确认|同意|批准)(?:无误)?(?:后|的话|[就请我]) 没问题(?:吧|我[再就]|就) (?<!给)你过目
-    (?:没问题|可以|没有?[意异][见议]|ok|[行好])_?的话
+    (?:^|(?<!方确认),)(?:确认|同意|批准)(?:无误)?(?:后|的话|[就请我]) 没问题(?:吧|我[再就]|就)
+    (?<!给)你过目 (?:没问题|可以|没有?[意异][见议]|ok|[行好])_?的话
     """,
 )
 _GIVEN = Cue(
@@ -90,7 +91,7 @@ _PLEASANTRY = Cue(
     (?:any|other|more)_questions
     """,
     """
-    还有(?:什么|别|其|需) 别的 其[他它] 有什么 有问题(?!吗) 有需要 随时
+    ^为什么 还有(?:什么|别|其|需) 别的 其[他它] 有什么 有问题(?!吗) 有需要 随时
     [得近天][^,]{0,4}(?:怎么样|如何|好吗)
     """,
 )
