@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 
 from cronsim import CronSim, CronSimError
 from cronsim.cronsim import Field
@@ -36,8 +36,8 @@ def checked(text: str) -> str:
         return checked_expression(text)
     from agent_todo_daemon.parsing.repeats import read_repeat
 
-    # A fixed day, so that a setting means the same whenever it is read.
-    stored = read_repeat(text, datetime(2000, 1, 1, tzinfo=UTC))
+    # A fixed day in no named zone, so that a setting means the same whenever it is read.
+    stored = read_repeat(text, datetime(2000, 1, 1, tzinfo=timezone(timedelta(), "local")))
     if not is_expression(stored):
         raise Refused(
             "'{expression}' is not a schedule that cron can keep.",

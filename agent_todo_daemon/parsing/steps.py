@@ -2,20 +2,53 @@
 
 from __future__ import annotations
 
-_SEPARATORS = ";；"
+import re
+
+_SEPARATORS = ";；\n"
 _CLOSING_QUOTE = {'"': '"', "'": "'", "`": "`", "“": "”", "‘": "’", "「": "」", "『": "』"}
+_FENCES = ("```", "~~~")
+_LIST_MARKER = (
+    r"(?:[-*+](?:\s+|$)|[•·]\s*"
+    r"|\d{1,3}(?:[.)](?:\s+|$|(?=[^ -~]))|[、．）]\s*)|[(（]\d{1,3}[)）]\s*)"
+)
+_CHECK_BOX = r"(?:\[[ xX]\]\s+)?"
 
 
 def split_steps(text: str) -> list[str]:
-    """Split at each semicolon that is not inside quotes. A quote never closed is plain text."""
-    steps = []
+    """Split at each semicolon and line break that is not inside quotes or a code fence."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    has_lines = "\n" in text.strip()
+    steps: list[list[str]] = []
+    item_indent = None  # Of the list item that the last step began with.
+    for piece, begins_line in _pieces(text):
+        step = piece.strip()
+        indent = len(piece) - len(piece.lstrip())
+        marker = re.match(_LIST_MARKER + _CHECK_BOX, step) if has_lines else None
+        is_wrapped = item_indent is not None and indent > item_indent and not marker
+        is_announced = step.startswith(_FENCES) and steps and steps[-1][-1].endswith((":", "："))
+        if step and steps and begins_line and (is_wrapped or is_announced):
+            steps[-1].append(step)
+        elif step := step[marker.end() if marker else 0 :]:
+            steps.append([step])
+            if begins_line:
+                item_indent = indent if marker else None
+    return ["\n".join(lines) for lines in steps]
+
+
+def _pieces(text: str) -> list[tuple[str, bool]]:
+    """Return each piece, and whether it begins a line. A quote never closed is plain text."""
+    ends = []
     never_closed = set()  # Remembered so that a text full of them is still read in one pass.
-    begin = position = 0
+    position = 0
     while position < len(text):
-        mark = text[position]
-        if mark in _SEPARATORS:
-            steps.append(text[begin:position])
-            begin = position + 1
+        mark = (
+            text[position : position + 3] if text.startswith(_FENCES, position) else text[position]
+        )
+        if mark in _FENCES:
+            fence = text.find(mark, position + 3)
+            position = max(position, fence) + 2
+        elif mark in _SEPARATORS:
+            ends.append(position)
         elif mark in _CLOSING_QUOTE and mark not in never_closed and _opens(text, position):
             closing = _closing_position(text, position)
             if closing is None:
@@ -23,8 +56,10 @@ def split_steps(text: str) -> list[str]:
             else:
                 position = closing
         position += 1
-    steps.append(text[begin:])
-    return [step.strip() for step in steps if step.strip()]
+    return [
+        (text[before + 1 : end], before < 0 or text[before] == "\n")
+        for before, end in zip([-1, *ends], [*ends, len(text)], strict=True)
+    ]
 
 
 def _is_word_character(text: str, position: int) -> bool:

@@ -36,9 +36,32 @@ def test_refuses_what_cannot_run(expression):
         ("*/10 * * * * *", "2027-01-01T12:00:10+00:00"),
         ("@WEEKLY", "2027-01-03T00:00:00+00:00"),
         ("0  9\t* JAN Mon", "2027-01-04T09:00:00+00:00"),
+        ("0 9 * * SAT-MON", "2027-01-02T09:00:00+00:00"),
+        ("0 9 * * 3,6-2/2", "2027-01-02T09:00:00+00:00"),
+        ("0 22-2 * NOV-FEB *", "2027-01-01T22:00:00+00:00"),
         ("0 0 29 2 *", "2028-02-29T00:00:00+00:00"),
     ],
 )
 def test_other_spellings(expression, expected):
     after = datetime.fromisoformat("2027-01-01T12:00:00+00:00")
     assert cron.next_run(cron.checked(expression), after).isoformat() == expected
+
+
+@pytest.mark.parametrize(
+    ("words", "expression"),
+    [
+        ("every weekday at 8", "0 8 * * 1-5"),
+        ("每個工作日8點", "0 8 * * 1-5"),
+        ("daily", "0 9 * * *"),
+    ],
+)
+def test_a_setting_takes_words(words, expression):
+    assert cron.checked(words) == expression
+
+
+@pytest.mark.parametrize(
+    "words", ["every 90 minutes", "every other Friday", "3 days after done", "daily at 9am UTC"]
+)
+def test_a_setting_refuses_what_cron_cannot_say(words):
+    with pytest.raises(Refused, match="that cron can keep"):
+        cron.checked(words)

@@ -12,7 +12,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent_todo_daemon.errors import Refused
-from agent_todo_daemon.parsing.times import parse_deadline, parse_duration, parse_not_before
+from agent_todo_daemon.parsing.times import (
+    is_relative,
+    parse_deadline,
+    parse_duration,
+    parse_not_before,
+)
 
 REQUIRED = json.loads((Path(__file__).parents[1] / "cases" / "times.json").read_text("utf-8"))
 # Wednesday 6 January 2027, 10:00, in Shanghai.
@@ -85,6 +90,23 @@ DEADLINES = rows("""
 2027-12-31 23:59 = 年底 | 今年年底 | end of the year | end of 2027 | 2027年内 | year-end
 2028-01-05 23:59 = Jan 5 | 1月5日 | 明年1月5日
 2028-02-29 23:59 = Feb 29
+2027-01-06 12:00 = in a couple of hours | in 1-2 hours | 一两个小时后 | in an hour or two | in about 2 hours
+2027-01-06 14:45 = quarter to 3pm | 下午差一刻三点 | 下午三点差十五分 | 15 minutes before 3pm
+2027-01-06 15:05 = 下午三点过五分 | five past three in the afternoon | 下午的3点05分
+2027-01-06 16:00 = 2-4pm | 14:00-16:00 | from 2pm to 4 | 下午2点到4点 | 9am Berlin time | 9am CET
+2027-01-06 22:00 = 9am ET | 9am EST | 9:00 America/New_York | 6am Pacific | 纽约时间上午9点 | 9am Lima time
+2027-07-06 21:00 = July 6 9am ET | July 6 9am EDT | July 6 6am PT | July 6 2pm London time
+2027-07-06 22:00 = July 6 9am EST
+2027-01-06 23:59 = 2 days before Friday | 周五前两天
+2027-01-07 03:30 = 2027-01-07 3:30 | 明天3时30分 | tomorrow 03:30
+2027-01-07 10:00 = this time tomorrow | 明天这个时候
+2027-01-07 23:59 = next business day | 下一个工作日 | Jan 6-7
+2027-01-11 17:00 = in 3 business days at 5pm
+2027-01-11 23:59 = in 3 business days | within three working days | 三个工作日内 | 3個工作天後
+2027-01-15 23:59 = 周一到周五 | 10到15号 | a week from Friday | 月中
+2027-02-01 23:59 = 月初 | start of the month | early next month
+2027-03-20 23:59 = 三月中旬
+2027-03-31 23:59 = 三月月底 | 3月底 | 三月份的最后一天 | 三月下旬 | end of Q1 | end of the quarter | 本季度末
 """)
 
 STARTS = rows("""
@@ -99,6 +121,10 @@ STARTS = rows("""
 2027-01-09 00:00 = 周末 | this weekend
 2027-01-11 00:00 = next week | 下周 | Monday
 2027-01-20 00:00 = 2027-01-20 | Jan 20
+2027-01-06 14:00 = 2-4pm | 下午2点至4点
+2027-01-06 09:00 = 9am-5pm
+2027-01-06 10:05 = in 5-10 minutes
+2027-01-11 00:00 = in 3 business days
 2027-01-31 00:00 = end of month | 月底
 2027-02-01 00:00 = next month | 下个月 | 下月初 | February
 """)
@@ -113,6 +139,7 @@ do not agree = Monday Jan 20 2027 | 1月20日周一 | today tomorrow | 上午15�
 time zone = tomorrow 9am IST | 2027-01-20 09:00 CST
 not a time = 12 | 2027 | | by | tomorrow maybe | 明天再说 | 1/2/27 | 1799200000 | UTC
 not a time = after Friday | end of | tomorrow 9 | 9am XYZ | 9:00 +99:00
+not a time = -5m | tomorrow and | in a few minutes | 9am Narnia time | 30 minutes before Friday
 not a time = 3 days before | 廿十五日
 3am or 3pm = 明天3点 | 3点一刻 | tomorrow at 3:30 | by 3 | half past three
 too long = in 99999999999999999999 days | 999年后
@@ -189,6 +216,11 @@ def new_york(request):
         ("2027-11-07T01:30-04:00", "1h", "2027-11-07T01:30:00-05:00"),
         ("2027-11-07T01:30-05:00", "10m", "2027-11-07T01:40:00-05:00"),
         ("2027-11-06T10:00-04:00", "tomorrow 01:30", "2027-11-07T01:30:00-04:00"),
+        ("2027-03-13T10:00-05:00", "2027-03-14 02:30", "2027-03-14T03:30:00-04:00"),
+        ("2027-07-01T10:00-04:00", "3pm EST", "2027-07-01T15:00:00-04:00"),
+        ("2027-11-01T09:00-04:00", "Monday 17:00", "2027-11-01T17:00:00-04:00"),
+        ("2027-11-05T09:00-04:00", "Monday 17:00", "2027-11-08T17:00:00-05:00"),
+        ("2027-11-06T20:00-04:00", "18:00", "2027-11-07T18:00:00-05:00"),
         ("2027-01-31T10:00-05:00", "in a month", "2027-02-28T10:00:00-05:00"),
         ("2027-02-01T10:00-05:00", "31号", "2027-03-31T23:59:00-04:00"),
         ("2027-01-10T23:59:30-05:00", "Sunday", "2027-01-10T23:59:00-05:00"),
@@ -208,17 +240,47 @@ def test_durations(text, seconds):
 
 
 @pytest.mark.parametrize(
-    "text", ["30", "", "h", "-5m", "1h30", "5ms", "1 month", "半年", "两三天", "9" * 199 + "d"]
+    "text",
+    [
+        "30",
+        "",
+        "h",
+        "-5m",
+        "1h30",
+        "5ms",
+        "1 month",
+        "半年",
+        "两三天",
+        "2 business days",
+        "9" * 199 + "d",
+    ],
 )
 def test_unusable_durations_are_refused(text):
     with pytest.raises(Refused):
         parse_duration(text)
 
 
-def test_a_plain_duration_imports_only_the_standard_library():
+@pytest.mark.parametrize(
+    "text", ["Friday", "18:00", "2h", "月底", "15号", "next month", "tomorrow 9am"]
+)
+def test_relative_times(text):
+    assert is_relative(text, NOW)
+
+
+@pytest.mark.parametrize(
+    "text", ["2027-01-20", "Jan 20 2pm", "三月月底", "2027-01-20T09:00Z", "end of 2027"]
+)
+def test_dates_are_not_relative(text):
+    assert not is_relative(text, NOW)
+
+
+def test_a_plain_duration_or_iso_time_needs_no_grammar():
     program = (
-        "import sys; from agent_todo_daemon.parsing.times import parse_duration;"
-        "parse_duration('5m'); assert not {'dateutil', 'cn2an'} & set(sys.modules)"
+        "import sys; from datetime import UTC, datetime;"
+        "from agent_todo_daemon.parsing.times import parse_deadline, parse_duration;"
+        "parse_duration('5m'); now = datetime.now(UTC);"
+        "parse_deadline('2h', now); parse_deadline('2027-01-20T09:00:00+08:00', now);"
+        "assert not {'dateutil', 'cn2an', 'dataclasses'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
 

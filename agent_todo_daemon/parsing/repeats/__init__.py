@@ -53,6 +53,6 @@ def describe(stored: str, language: str) -> str:
 
 
 def is_more_often_than_daily(stored: str, now: datetime) -> bool:
-    # In UTC, where no clock change makes one day shorter than the rest.
     runs = islice(runs_after(stored, now.astimezone(UTC)), _RUNS_TO_COMPARE)
-    return any(later - run < timedelta(hours=23) for run, later in pairwise(runs))
+    # One short gap is only a clock change.
+    return sum(later - run < timedelta(days=1) for run, later in pairwise(runs)) > 1

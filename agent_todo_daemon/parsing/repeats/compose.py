@@ -23,7 +23,11 @@ _START = re.compile(
     r"(?P<english>.+?)(?=,? every\b|$)|(?:从|^(?!每))(?P<chinese>[^每]+?)(?:开始|起)"
 )
 _BETWEEN_TIMES = re.compile(r"(?:,|\band\b|[和与及、&])+")
-_WORKING_HOURS = re.compile(r"(?:business|working|work|office) hours")
+_SHORTHAND = {
+    r"(?:business|working|work|office) hours": "9am to 5pm",
+    r"\bnightly": "every night",
+    "早晚": "早上和晚上",
+}
 
 
 def stored_form(text: str, now: datetime, *, takes_daytime: bool) -> str:
@@ -41,7 +45,10 @@ def _compose(text: str, now: datetime, takes_daytime: bool) -> str:
         plain = plain.replace(starting[0], " ", 1).strip()
     repeat, readings = _read(plain, text, now)
     for reading in readings:
-        reading.takes_daytime = takes_daytime
+        # In "at 2 and 5pm" the pm goes for both.
+        reading.takes_daytime = takes_daytime or any(
+            r.clock and r.clock.half_is_known for r in readings
+        )
     span = repeat.every or Span()
     if repeat.counts_from_done:
         if readings or start or repeat != Repeat(span, counts_from_done=True):
@@ -75,7 +82,8 @@ def _compose(text: str, now: datetime, takes_daytime: bool) -> str:
 
 def _read(plain: str, text: str, now: datetime) -> tuple[Repeat, list[Reading]]:
     """Learn the phrases of the repeat, and read what is left as times of day."""
-    plain = _WORKING_HOURS.sub("9am to 5pm", plain).replace("nightly", "every night")
+    for short, full in _SHORTHAND.items():
+        plain = re.sub(short, full, plain)
     repeat, rest, place = Repeat(), "", 0
     rules = (*words.RULES, *grammar.rules_for(plain))
     repeats = day_follows_time = False
@@ -100,6 +108,9 @@ def _read(plain: str, text: str, now: datetime) -> tuple[Repeat, list[Reading]]:
         raise ValueError(text)
     pieces = [rest] if "between" in rest else _BETWEEN_TIMES.split(rest)
     readings = [reading for piece in pieces if (reading := _time(piece, text, now))]
+    # A series has no last day, and "every day until 5pm" names no time to run.
+    if re.search(r"until|\btill?\b|到", rest) and not any(reading.end for reading in readings):
+        raise ValueError(text)
     # "Monday at 9 and Friday at 5pm" is two schedules.
     if day_follows_time and len(readings) > 1 and len(repeat.weekdays) + len(repeat.days) > 1:
         raise ValueError(text)
@@ -110,8 +121,7 @@ def _read(plain: str, text: str, now: datetime) -> tuple[Repeat, list[Reading]]:
 
 
 def _time(piece: str, text: str, now: datetime) -> Reading | None:
-    reading = grammar.read(piece, now)
-    reading.text = text
+    reading = grammar.read(piece, now, shown=text)
     if reading.names_day or reading.span or reading.shift or reading.edge:
         raise ValueError(text)
     if reading.zone and not reading.names_time_of_day:
@@ -211,7 +221,7 @@ def _by_calendar(
         weekdays = "0"
     cron.checked_expression(f"0 0 {days} {months} {weekdays}")
 
-    since = max(now, first - timedelta(seconds=1)) if first else now
+    since = first - timedelta(seconds=1) if first else now
     since = since.astimezone(zone or now.tzinfo)
     clocks = [time(*divmod(minute, 60)) for minute in minutes]
     day = min(

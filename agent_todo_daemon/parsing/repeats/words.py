@@ -78,16 +78,16 @@ _DAYS = (
     r"|(?:week|work ?|business |working )days?|weekends?(?: days?)?)"
 )
 _MONTH = "|".join((*MONTHS, "sept", *(name[:3] for name in MONTHS)))
-_OF_THE_MONTH = r"(?: (?:of|in) (?:the|a) month)"
+_OF_THE_MONTH = r"(?: (?:of|in)(?: (?:the |a )?month|(?= e[va])))"
 _DONE = (
     r"after (?:(?:it(?: is|'s| was)|i'm|being|each|the (?:last|previous)(?: one| run)?(?: is)?)"
     r" |last )?"
     r"(?:done|complet(?:ion|ed|ing)|finish(?:ed|es|ing)?)|after the (?:last|previous) (?:one|run)"
 )
 _WEEK = "(?:周|星期|礼拜)"
-_ZH_DAY = "[一二三四五六日天1-7](?![\\d:点]|十.?点)"
+_ZH_DAY = r"(?:[一二三四五六日天](?!点)|[1-7](?![\d:点]))"
 _ZH_DAYS = (
-    rf"(?:{_WEEK}(?!一次){_ZH_DAY}(?:[-~到至]{_WEEK}?{_ZH_DAY}|(?:[、,和]?(?!一次|一早){_ZH_DAY})*)"
+    rf"(?:{_WEEK}(?!一次){_ZH_DAY}(?:[-~到至]{_WEEK}?{_ZH_DAY}|(?:[、,和]?(?!一次|一早){_ZH_DAY}){{0,6}})"
     r"|工作[日天]|平日|周末|双休日)"
 )
 _ZH_UNIT = rf"个?(?:秒钟?|分钟|小时|钟头|[天日月年]|{_WEEK})"
@@ -183,8 +183,11 @@ _REPEATING: dict[str, Action] = {
     rf"|second|third|2nd|3rd) )?(?P<unit>{_UNIT})(?! {_DAY}\b))": _every,
     rf"(?:every|each|(?=alternate))(?: |\b)(other|alternate|second|third|2nd|3rd)(?= {_DAY}\b"
     r"(?! (?:of|in) ))": _every_nth_week,
-    r"(?:every|each) other(?= weekend)()": lambda r, _: r.learn_every(Span(days=14)),
-    r"every|each|nightly|每个?|每逢": _nothing,
+    r"(?:every|each) other(?= weekend)": lambda r, _: r.learn_every(Span(days=14)),
+    rf"(?:every|each)(?= (?:{_DAYS}|morning|afternoon|evening|night|noon|midnight|{_MONTH}|{_NTH}"
+    r"|\d\d?(?:st|nd|rd|th))\b)|nightly"
+    r"|每[个逢]?(?=工作[日天]|周|星期|礼拜|[早晚夜]|[上中下]午|平日|双休)": (_nothing),
+    r"every hour and a half": lambda r, _: r.learn_every(Span(seconds=5400)),
     "|".join(_ADVERBS): lambda r, match: r.learn_every(add_up(_ADVERBS[match[0]], match[0])),
     r"quarterly|(?:every|each) quarter|每个?季度?": _quarterly,
     rf"(?P<count>once|twice|\w+(?= times))(?: times)?(?: (?:an?|per) (?P<unit>{_UNIT})"
@@ -209,18 +212,19 @@ _DETAILS: dict[str, Action] = {
     rf"(?P<nth>(?:{_NTH})(?: and (?:{_NTH}))?) (?P<days>{_DAY}){_OF_THE_MONTH}?": _nth_weekday,
     rf"(?P<nth>第[一二三四五1-5]|最后一)个?(?P<days>{_WEEK}{_ZH_DAY})": _nth_weekday,
     rf"last (?:week|work ?|business |working )day{_OF_THE_MONTH}?|最后一个工作日": _day("LW"),
-    rf"(?:last day|end(?= of (?:the |each |every )?(?:month|quarter))){_OF_THE_MONTH}?"
-    r"|end of month|month[ -]end|月?[底末]|最后一天": _day("L"),
-    rf"(?:first(?: day)?|start|beginning){_OF_THE_MONTH}?|月?初|第一天": _day("1"),
+    rf"last day{_OF_THE_MONTH}?|end{_OF_THE_MONTH}|month[ -]end|月?[底末]|最后一天": _day("L"),
+    rf"(?:first day|(?<=the )first){_OF_THE_MONTH}?|(?:first|start|beginning){_OF_THE_MONTH}"
+    r"|月?初|第一天": _day("1"),
     rf"(?P<days>\d\d?(?:st|nd|rd|th)(?: day)?|day \d\d?){_OF_THE_MONTH}?": _days_of_month,
     rf"(?P<month>{_MONTH}) (?P<days>\d\d?)(?:st|nd|rd|th)?(?!:| ?[ap]m)": _days_of_month,
     rf"(?P<days>\d\d?)(?:st|nd|rd|th)? (?:of )?(?P<month>{_MONTH})": _days_of_month,
-    rf"(?P<days>{CHINESE_NUMBER}(?:[、,和]{CHINESE_NUMBER})*)[日号]": _days_of_month,
+    rf"(?:(?P<month>{CHINESE_NUMBER})月)?"
+    rf"(?P<days>{CHINESE_NUMBER}(?:[、,和]{CHINESE_NUMBER}){{0,30}})[日号]": _days_of_month,
     rf"({_MONTH})|({CHINESE_NUMBER})月份?": lambda r, match: _month(r, match[1] or match[2]),
     r":([0-5]\d)|minute (\d\d?)|(on the hour)|(half|quarter|\d\d?)(?: minutes)? past(?: the hour)?"
     rf"(?! \w)|(整|半)点|第?({CHINESE_NUMBER})分": _minute,
     rf"(?P<unit>)(?P<count>{CHINESE_NUMBER})次": _how_often,
-    r"[和与及&/]|各|重复|执行|运行|repeat": _nothing,
+    r"[和与及&/]|各|(?:重复|执行|运行)(?=一次|$)|^repeat": _nothing,
 }
 
 # A phrase of a repeat means nothing in a single time, so there it is refused.

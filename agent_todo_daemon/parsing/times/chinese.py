@@ -115,7 +115,9 @@ _RANGE_UNIT = rf"(?P<unit>点钟?|号|(?!月)个?(?:{CHINESE_UNIT}))(?:左右)?(
 _FEW_MINUTES = rf"[一三13]刻钟?|{_NUMBER}分钟?"
 # The letters of a time are also parts of other words: 前端, 说明天气, 看一下周报, 初稿.
 RULES = (
-    Rule(r"[之以]?(?:前(?![端台往面])|内(?![容存部网核]))|在|于|到|的|从|起|开始|完成|之?间"),
+    Rule(
+        r"[之以]?(?:前(?![端台往面])|内(?![容存部网核]))|在|于|到|的|从|起|开始|完成|之间|(?<=点)间"
+    ),
     Rule(r"截[止至](?:时间|日期)?:?|为止|最[晚迟]|不[晚迟早]于|[晚稍]些时候|晚点|稍[晚后]"),
     Rule(r"左右|前后|大[约概]|约(?=\d)|准时|未来|接下来"),
     Rule(r"至", refuse),  # Unless it joins a range.

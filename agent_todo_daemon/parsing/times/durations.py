@@ -65,7 +65,7 @@ def _any_of(names: list[str]) -> str:
     return "|".join(sorted(names, key=len, reverse=True))
 
 
-_DECIMAL = r"\d*+\.\d++|\d++"
+_DECIMAL = r"\d{0,24}+\.\d{1,24}+|\d{1,24}+"
 _TENS, _ONES = "|".join(_TWENTY_TO_NINETY.split()), "|".join(_ONE_TO_NINETEEN.split()[:9])
 ENGLISH_NUMBER = rf"(?:(?:{_TENS})[ -](?:{_ONES})|{_any_of(list(NUMBER_WORDS))})"
 _FRACTION = _any_of([name for name in _AMOUNTS if name.isascii() and name not in NUMBER_WORDS])
@@ -78,8 +78,8 @@ _ENGLISH_TERM = (
 _CHINESE_TERM = rf"({_DECIMAL}|{CHINESE_NUMBER}|半)个?(半)?({CHINESE_UNIT})(半(?![个小钟分天]))?"
 _TERM = f"{_ENGLISH_TERM}|{_CHINESE_TERM}"
 
-ENGLISH_SPAN = rf"{_ENGLISH_TERM}(?:,? ?(?:and )?{_ENGLISH_TERM})*+"
-CHINESE_SPAN = rf"{_CHINESE_TERM}(?:又?{_CHINESE_TERM})*+"
+ENGLISH_SPAN = rf"{_ENGLISH_TERM}(?:,? ?(?:and )?{_ENGLISH_TERM}){{0,6}}+"
+CHINESE_SPAN = rf"{_CHINESE_TERM}(?:又?{_CHINESE_TERM}){{0,6}}+"
 
 
 def parse_duration(text: str) -> timedelta:

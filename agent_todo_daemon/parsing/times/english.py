@@ -61,7 +61,7 @@ _FEW_MINUTES = (
     r"(?<!from )(?:a )?(?P<few>half|quarter|five|ten|twenty(?:[ -]five)?"
     r"|[1-5]?\d(?= past| minutes (?:past|to)))(?: minutes)?"
 )
-_COUNT = rf"\d+(?:\.\d+)?|{ENGLISH_NUMBER}"
+_COUNT = rf"\d{{1,4}}(?:\.\d)?|{ENGLISH_NUMBER}"
 _UNIT = rf"(?P<unit>{ENGLISH_UNIT})"
 
 
@@ -169,9 +169,11 @@ def _quarter(reading: Reading, match: Match[str]) -> None:
 RULES = (
     Rule(r"by|before(?= )|on|at|in|within|until|till?|due|deadline:?|the|of|from|starting"),
     Rule(r"not? (?:later|earlier) than|not before|at the (?:latest|earliest)|some ?time|between"),
-    Rule(r"around|about|roughly|approx(?:imately|\.)?|or so|sharp|exactly|over|during"),
+    Rule(r"around|roughly|approx(?:imately|\.)?|or so|sharp|exactly|over|during"),
     Rule(r"(?:early|late|later)(?= (?:in the |this |tomorrow )?(?:morning|afternoon|evening))"),
-    Rule(r"later(?= this | tonight| on )|late(?= tonight)|~(?=\d)(?<![\dm]~)"),
+    Rule(r"later(?= this | tonight| on )|late(?= tonight)"),
+    Rule(rf"~(?=\d)|about(?= (?:\d|{ENGLISH_NUMBER}|an? |half|noon|midnight))"),
+    Rule(r"(?:just )?under(?= )|less than"),
     Rule(rf"(?:the )?next(?= (?:{ENGLISH_SPAN}|\d))"),
     Rule(r"to|through|thru|and", refuse),  # Unless it joins a range.
     Rule(r"after", states(says_after=True)),

@@ -27,9 +27,13 @@ def longest(plain: str, place: int, rules: Sequence[Rule]) -> Found | None:
     return max(found, key=lambda candidate: candidate[1].end(), default=None)
 
 
-def read(text: str, now: datetime) -> Reading:
-    """Read a text that is a time and nothing else. No word may be left over."""
+def read(text: str, now: datetime, *, shown: str = "") -> Reading:
+    """Read a text that is a time and nothing else. No word may be left over.
+
+    `shown` is what a refusal quotes, if the text is only a part of what was typed.
+    """
     plain = normalise(text)
+    text = shown or text
     rules = rules_for(plain)
     phrases = []
     place = 0

@@ -22,7 +22,10 @@ EVENT = Rule(
 )
 _LEADS_TO_EVENT = re.compile(
     r"(?:before|ahead of|prior to|by|after) (?:your|our|my|their|the|\S+'s)"
-    r"|(?:before|ahead of|prior to|by|after) \S+$|[一-鿿]"
+    r"|(?:before|ahead of|prior to|by|after) \S+$"
+)
+_LEADS_TO_A_THING = re.compile(
+    rf"(?:of|on|in|at|to|from|about) (?:[a-z]+'s|(?:the|your|our) \S+ (?:{_EVENTS}|report)\b)"
 )
 _ONLY_IN_SENTENCES = (
     Rule(r"your|our|my|their|ahead of|prior to"),
@@ -31,13 +34,13 @@ _ONLY_IN_SENTENCES = (
     Rule(
         r"(?:a few|few|several|some) (?:more )?(?:minutes|mins|hours|days|weeks|months)"
         r"|(?<=in )(?:a (?:little )?while|the coming (?:days|weeks))"
-        r"|(?:the )?next (?:few \w+|sprint|quarter)|top of the hour|overnight|mid-?week"
+        r"|(?:the )?next (?:few \w+|sprint|quarter)|this sprint|top of the hour|overnight|mid-?week"
         r"|(?:(?<=after )|(?<=before )|(?<=by )|(?<=at )|(?<=over ))"
         r"(?:lunch|breakfast|dinner|bedtime|dawn|sunrise|sunset|the holidays?|christmas|easter)"
         r"|late(?: in)?(?= next | tomorrow)|(?<=at )[0-2]\d[0-5]\d ?(?:hours|hrs)"
         r"|过?十?几十?个?(?:分钟|小时|天|周|星期|月)[之以]?[后内]|[过这]几天|这两天|过一?[阵段]|改天"
         r"|(?:[早午晚中]饭|[早午晚]餐|午休|睡觉?|上班|天亮|春节|国庆|元旦|假期|[节年饭])[之以]?[前后]"
-        r"|下个?(?:季度|迭代)|(?:农历|阴历)",
+        r"|[下这本]个?(?:季度|迭代)|(?:农历|阴历)",
         refuse,
     ),
 )
@@ -62,12 +65,26 @@ class Mention(NamedTuple):
         return _repeats(self.phrases)
 
     @property
+    def places(self) -> range:
+        return range(len(self.head), len(self.head) + len(self.text))
+
+    @property
     def lead(self) -> str:
         return self.text.removesuffix(self.core)
 
 
-def mentions(plain: str) -> Iterator[Mention]:
-    rules = (*rules_for(plain), *_ONLY_IN_SENTENCES, *repeat_words.RULES)
+def mentions(plain: str) -> list[Mention]:
+    """Return the mentions in order. The words of a repeat count only beside one like "every"."""
+    rules = (*rules_for(plain), *_ONLY_IN_SENTENCES)
+    repeats = []
+    if any(rule.pattern.search(plain) for rule in repeat_words.REPEATING):
+        repeats = [m for m in _scan(plain, (*repeat_words.RULES, *rules)) if m.is_repeat]
+    taken = {place for mention in repeats for place in mention.places}
+    single = [mention for mention in _scan(plain, rules) if taken.isdisjoint(mention.places)]
+    return sorted(repeats + single, key=lambda mention: len(mention.head))
+
+
+def _scan(plain: str, rules: tuple[Rule, ...]) -> Iterator[Mention]:
     phrases: list[Found] = []
     place = 0
     while place < len(plain):
@@ -90,14 +107,22 @@ def _repeats(phrases: list[Found]) -> bool:
     return any(rule in repeat_words.REPEATING for rule, _ in phrases)
 
 
+def _said(phrases: list[Found]) -> str:
+    return "".join(match[0] for _, match in phrases[-20:])
+
+
 def _event(plain: str, place: int, phrases: list[Found]) -> Found | None:
     match = EVENT.pattern.match(plain, place)
-    said = "".join(match[0] for _, match in phrases[-20:])
     is_new = not any(rule is EVENT for rule, _ in phrases)
-    return (EVENT, match) if match and is_new and _LEADS_TO_EVENT.search(said) else None
+    if not (match and is_new and phrases):
+        return None
+    is_led_to = not match[0].isascii() or _LEADS_TO_EVENT.search(_said(phrases))
+    return (EVENT, match) if is_led_to else None
 
 
 def _begins_another(match: re.Match[str], phrases: list[Found]) -> bool:
+    if _LEADS_TO_A_THING.match(match.string, match.start()):
+        return not _LEADS_TO_EVENT.search(_said(phrases))
     if match[0] == ",":
         return not match.string[match.end() : match.end() + 1].isascii()
     if match[0] == "and":

@@ -74,7 +74,7 @@ def _clock(reading: Reading, match: Match[str]) -> None:
 
 RULES = (
     Rule(r"[ ,、()@]| - "),
-    Rule(r"[-~]", refuse),  # Unless it joins a range.
+    Rule(r"-|(?<=\S)~|~(?= )", refuse),  # Unless it joins a range.
     Rule(_ISO_MOMENT, _iso_8601),
     Rule(r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)", _year_first),
     Rule(r"(?P<year>\d{4})[-/](?P<month>\d\d?)", _year_first),

@@ -10,7 +10,7 @@ from agent_todo_daemon.errors import Refused
 MAX_LENGTH = 200
 
 _CHINESE_DIGITS = "零一二两三四五六七八九"
-CHINESE_NUMBER = rf"(?:\d++|[{_CHINESE_DIGITS}十廿百千]++)"
+CHINESE_NUMBER = rf"(?:\d{{1,24}}+|[{_CHINESE_DIGITS}十廿百千]{{1,12}}+)"
 
 _PLAIN_FORMS = str.maketrans(
     "後週點時個禮這號鐘內兩現於遲為開間過裡裏鍾頭從結來幾約兒當準標雙數給會將議課飯節連續"

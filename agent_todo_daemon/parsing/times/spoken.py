@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 from datetime import datetime, timedelta
-from itertools import islice
 
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.parsing.repeats import read_repeat
@@ -18,7 +17,7 @@ from agent_todo_daemon.parsing.times.reading import Reading
 from agent_todo_daemon.parsing.times.spelling import MAX_LENGTH, fold
 from agent_todo_daemon.parsing.times.spoken_time import SpokenTime
 
-_LONGEST_SENTENCE = 4000
+_LONGEST_SENTENCE = 3000
 _MOST_MENTIONS = 40
 
 _QUOTED = re.compile(r'`[^`]*[^`\d: ][^`]*`|"[^"]*"|“[^“”]*”|「[^「」]*」|https?://[!-~]+')
@@ -30,15 +29,15 @@ _LIMIT = re.compile(
 )
 # "Ready in an hour" is when the work ends, where "restart it in an hour" is when it begins.
 _ENDS_THE_WORK = re.compile(
-    r"(?:\b(?:ready|done|finished|fixed|give me|eta:?|have [\w ]{1,30} (?:to|for) you)"
+    r"(?:\b(?:ready|done|finished|fixed|eta:?|have [\w ]{1,30} (?:to|for) you)"
     r"|\bfinish(?: \w+){0,3}|给我) ?$"
 )
-_UNREAD_BEFORE = re.compile(r"[一-鿿]{2}时间$|[\d零一二两三四五六七八九十]$")
+_UNREAD_BEFORE = re.compile(r"[一-鿿]{2}时间$")
 _UNREAD_AFTER = re.compile(
     r" \(?(?:(?!(?:in|on|at|to|and|for|if|so|the|this|each|every)\b)[a-z]+ ){1,2}time\b| ?[-~] ?\d"
 )
 _ZONE_LIKE = re.compile(r" \(?[A-Z]{2,4}T\b")
-_ENDS_THE_SERIES = re.compile(r"(?:,? (?:for|until|till|through)|,?(?:直到|持续|连续)) ?$")
+_ENDS_THE_SERIES = re.compile(r"(?:\bfor|直到|持续|连续|\buntil|\btill|\bthrough) ?(?:the )?$")
 _NEW_ACTION = re.compile(
     r"\b(?:and|then|but|about|to|that)\b|[,;](?! ?(?:i|we)\b|我)|再|然后|并|[你您]"
 )
@@ -52,16 +51,18 @@ def find_time(sentence: str, now: datetime) -> SpokenTime | None:
         return found and SpokenTime(found.phrase, is_unclear=True)
     masked = _QUOTED.sub(lambda quoted: "q" * len(quoted[0]), sentence)
     plain, places = fold(re.sub(r"[*`]|(?<!\w)_|_(?!\w)", " ", masked))
-    times = [m for m in islice(mentions(plain), _MOST_MENTIONS) if _names_a_time(m, now)]
+    every_mention = mentions(plain[:_LONGEST_SENTENCE])[:_MOST_MENTIONS]
+    times = [mention for mention in every_mention if _names_a_time(mention, now)]
     own = [mention for mention in times if _is_own(mention, now)]
     if not own:
         return None
     first = own[0]
-    start, end = places[len(first.head)], places[len(first.head + first.text) - 1] + 1
-    phrase = sentence[start:end].replace("*", "")[:MAX_LENGTH]
+    start, end = places[first.places[0]], places[first.places[-1]] + 1
+    phrase = sentence[start:end].replace("*", "").removesuffix(".")[:MAX_LENGTH]
     is_partly_read = (
         _UNREAD_BEFORE.search(first.head[-4:])
         or _UNREAD_AFTER.match(first.tail)
+        or any(_ends_the_series(first, mention) for mention in every_mention)
         or (_ZONE_LIKE.match(sentence, end) and re.search(r"\d", first.core))
     )
     with suppress(Refused):
@@ -69,6 +70,12 @@ def find_time(sentence: str, now: datetime) -> SpokenTime | None:
             found.phrase = phrase
             return found
     return SpokenTime(phrase, is_unclear=True)
+
+
+def _ends_the_series(series: Mention, other: Mention) -> bool:
+    """A series cannot stop by itself, so "every day for a week" cannot be kept as it is said."""
+    between = (other.head + other.lead)[series.places.stop :]
+    return series.is_repeat and bool(_ENDS_THE_SERIES.search(between[-12:]))
 
 
 def _reading(parts: list[Mention], now: datetime) -> Reading:
@@ -95,7 +102,7 @@ def _names_a_time(mention: Mention, now: datetime) -> bool:
         return False
     reading = _try_reading(mention, now)
     if reading is None:
-        return len(mention.core) > 3 or not mention.core.isascii()
+        return True
     facts = (reading.names_day, reading.names_time_of_day, reading.span, reading.shift)
     return any(facts) or mention.is_repeat
 
@@ -115,6 +122,8 @@ def _is_own(mention: Mention, now: datetime) -> bool:
 def _is_limit(mention: Mention, reading: Reading | None) -> bool:
     if reading and reading.shift:
         return mention.lead.startswith(("by", "no later"))
+    if mention.head.endswith("give me "):
+        return True
     if reading and reading.span and _ENDS_THE_WORK.search(mention.head[-60:]):
         return True
     return bool(_LIMIT.search(mention.text))
@@ -124,11 +133,6 @@ def _read(own: list[Mention], times: list[Mention], now: datetime) -> SpokenTime
     """Read the first of the speaker's times, with what the others add to it."""
     parts = _parts_of_first(own, times, now)
     if any(mention.is_repeat for mention in parts):
-        if any(_ENDS_THE_SERIES.search(parts[-1].tail[:n]) for n in range(2, 11)) and re.match(
-            r"\W*\w+ (?:the next|\d|an? |t\w+ (?:day|week)|\w+day|tomorrow)|.*[一-鿿]",
-            parts[-1].tail,
-        ):
-            return None
         text = " ".join(mention.text for mention in parts)
         return SpokenTime("", repeat=read_repeat(text, now, takes_daytime=True))
     found = _window(parts, now)
@@ -155,7 +159,7 @@ def _parts_of_first(own: list[Mention], times: list[Mention], now: datetime) -> 
     if len(own) < 2:
         return [first]
     second = own[1]
-    if _NEW_ACTION.search(second.head[len(first.head + first.text) :]):
+    if _NEW_ACTION.search(second.head[first.places.stop :]):
         is_reminder = re.search(r"\bremind\b|\bping\b", first.head)
         if not (is_reminder and reading and not reading.clock and not second.tail.strip(".! ")):
             return [first]

@@ -66,6 +66,7 @@ _OFFSETS = {
     "nzdt": 13,
 }
 _COMMENT = r"(?: \([a-z]{2,5}\))?"
+_AFTER_AN_HOUR = r"(?:(?<=\d )|(?<=[\d ][ap]m )|(?<=m\. )|(?<=noon )|(?<=night ))"
 _TIME = r"(?: (?:standard |daylight |summer )?time)"
 
 
@@ -107,7 +108,10 @@ _RULES = (
     Rule(rf"(?:utc|gmt) ?([+-])(\d\d?)(?::?([0-5]\d))?{_COMMENT}", _offset),
     # A minus with no space before it is more likely a range, as in 9:00-10:00.
     Rule(rf"(\+|(?<= )-)(\d\d):?([0-5]\d){_COMMENT}", _offset),
-    Rule(rf"(?:us )?({_names(in_english=True)}){_TIME}?", _place),
+    Rule(rf"(?:us )?({_names(in_english=True)}){_TIME}", _place),
+    # With no "time", a place is a zone only right after the hour: "call Tokyo at 9" names none.
+    Rule(rf"{_AFTER_AN_HOUR}\(?(?:in |us )?({_names(in_english=True)})", _place),
+    Rule(r"(?:us )?([ecmp]t|hkt|sgt|jst|kst|aet|nzt|msk|eastern|pacific)", _place),
     Rule(rf"(?:美国)?({_names(in_english=False)})(?:标准)?时间?", _place),
     Rule(r"(美东|美西)", _place),
     Rule(rf"({'|'.join(_OFFSETS)}|[acgins][sd]t)(?: time)?", _abbreviation),
