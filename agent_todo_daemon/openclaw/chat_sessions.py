@@ -1,0 +1,38 @@
+"""The OpenClaw sessions in which tasks from chats run.
+
+Such a session is named as a thread of the chat's own, since OpenClaw applies a room's rules to
+the room's threads. Its name also holds the task's reference to the chat, by which the plugin
+finds the rights of the sender's turn.
+"""
+
+from __future__ import annotations
+
+import re
+
+GUARD_METHOD = "agent-todo.guard"  # Only a gateway that has the plugin answers this.
+
+_MARK = ":thread:todo-"
+
+
+def chat_session(agent_id: str, chats_session: str, reference: str, task_id: str) -> str:
+    # OpenClaw looks for the room before the last `:thread:`, so there must be only one.
+    place = re.sub(r"^agent:[^:]*:", "", chats_session).partition(":thread:")[0]
+    task = re.sub(r"[^a-z0-9]", "", task_id.lower())
+    return f"agent:{agent_id}:{place}{_MARK}{reference}-{task}"
+
+
+def is_chat_run(session: str) -> bool:
+    return _MARK in session
+
+
+def reference_in(session: str) -> str:
+    return session.partition(_MARK)[2].partition("-")[0]
+
+
+def channel_of(session: str) -> str:
+    """Return the channel of a run for a room, or "".
+
+    Before 2026.8, OpenClaw applies the room's rules only if it is told the channel.
+    """
+    room = re.match(r"agent:[^:]+:([^:]+):(group|channel):", session)
+    return room[1] if room and is_chat_run(session) else ""
