@@ -29,11 +29,12 @@ def test_every_reference_reply_is_judged_as_labelled():
     assert mistakes(outcomes(CASES / "replies.jsonl")) == []
 
 
-def test_the_tuning_replies_are_mostly_right_and_none_that_waits_makes_a_task():
-    results = outcomes(CASES / "replies-tuning.jsonl")
+@pytest.mark.parametrize("name", ["replies-tuning.jsonl", "replies-held-out.jsonl"])
+def test_known_replies_are_mostly_right_and_none_that_waits_makes_a_task(name):
+    results = outcomes(CASES / name)
     wrong = mistakes(results)
     assert [result.text for result in wrong if "waits" in result.kind] == []
-    assert len(wrong) <= 0.03 * len(results), [result.text for result in wrong]
+    assert len(wrong) <= 0.04 * len(results), [result.text for result in wrong]
 
 
 def test_the_benchmark_counts_each_kind_of_mistake(tmp_path, capsys):

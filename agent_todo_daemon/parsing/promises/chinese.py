@@ -11,12 +11,12 @@ from agent_todo_daemon.parsing.promises.openings import Form, Opening
 _NUMBER = r"[\d一二两三四五六七八九十半几]{1,3}_?"
 _TIME = any_of(rf"""
     [今明后听][天早晚日朝] [这本下]个?(?:周|月|星期|礼拜) (?:周|星期|礼拜)[一二三四五六日天末]
-    [月年]底 [上中下][午昼] [早晚]上 凌晨 傍晚 (?:下班|放工|睡)前
-    每个?(?:[天日周晚月隔]|工作日|星期|半?小时)
+    [月年]底 [上中下][午昼] [早晚]上 夜里 那天 准时 [过隔]一阵 转头 每个?整点 凌晨 傍晚
+    (?:下班|放工|睡)前 每个?(?:[天日周晚月隔]|工作日|星期|半?小时)
     {_NUMBER}个?半?(?:分钟?|小时|天|周|秒|工作日)[之以]?[后内] 过{_NUMBER}个?(?:分钟|小时|天)
     这[两几]天 (?:\d\d?_?[点号日月]|[二两三四五六七八九十]{{1,2}}点)(?:半|{_NUMBER}分?)? \d\d?:\d\d
-    稍[后晚] 随后 回头 [晚迟]一?[点些] [待等过一]会儿? 等一?下 等等 尽[快早] 第一时间 到时候? 到点
-    届时 后续 接下来 下一步
+    稍[后晚] 随后 回头 [晚迟]一?[点些](?:时候)? [待等过一]会儿? 等一?下 等等 尽[快早] 第一时间
+    到时候? 到点 届时 后续 接下来 下一步
 """)
 _AT_ONCE = "(?:马上|立[刻即马]|即刻|这就|现在(?:就|开始)|正在)"
 _AFTER = any_of("""
@@ -24,8 +24,9 @@ _AFTER = any_of("""
     有(?:结果|消息|进展|动静|变[化动]|异常|回[复音]|更新) 出来 搞掂
 """)
 _TELL = any_of("""
-    (?:告诉|通知|提醒|告知|回复|答复|转告|联系|[叫喊发回复传催给找话转])给?(?:你|大家) 汇报 回报
-    同步 再报 [跟和向]你(?:说|讲|报|确认) [发贴](?:到|在|过来|上来|出来|群|链接) 奉上 说一声
+    (?:告诉|通知|提醒|告知|回复|答复|转告|联系|[叫喊发回复传催给找话转@]_?|交到)给?(?:你|大家)
+    另行(?:告知|通知) 呈上 汇报 回报 同步 再报 [跟和向]你(?:说|讲|报|确认)
+    [发贴](?:到|在|过来|上来|出来|群|链接) 奉上 说一声
 """)
 LATER = f"{_TIME} {_AFTER}[,就再会我] {_TELL}"
 REPORTS = f"{_TELL} 盯 监控 留意 关注 观察 看住"
@@ -40,7 +41,7 @@ _LEAD = any_of(f"""
 """)
 # Chinese marks no tense, so with no modal or time the verb itself must be one of action.
 _ACT = any_of("""
-    [改修补写查做发提测跑加删搞弄调建开换找催盯拆画试搭拉传贴读列排核验约订寄抓转推清迁交出合翻重另包]
+    [改修补写查做发提测跑加删搞弄调建开换找催盯拆画试搭拉传贴读列排核验约订寄抓转推清迁交出合翻重另包报]
     [把帮给替] 处理 整理 更新 部署 安排 联系 确认 跟进 检查 分析 研究 优化 汇总 解决 完成 对[比一]
     上[线传] 看[看一下] 问[问一] 认领 下载 执行 生成 定位 观察 .{1,10}(?:一[下遍版份]|[后完]再)
 """)
@@ -49,8 +50,8 @@ _NO_WORK = any_of(r"""
     .?(?:觉得|认为|以为|建议|推荐|猜|理解|明白|知道|承认|同意|喜欢|希望|发现|[看收]到(?!.*后)|[倾偏]向|[请休]假)
     .{0,2}(?:记[住得下着在]|牢记|注意|小心|努力|尽力|改进|遵守|保持|尊重|避免|称|忘|假设|放心|加油|出错)
     .{0,4}用.{1,12}(?:回[答复]|交流|显示|称呼|语气|格式) 等(?![一下会到]|.*[再就])
-    [选说的有被陪很挺太是能只自这聊我当丢] 晚[了一] 看情况 叫你(?![起醒]) 一[点些] 直说 想(?!.?办法)
-    犹豫 简[短洁] 需要(?!再) .*[记放]在心
+    [选说的有被陪很挺太是能只自这聊我当] 丢[失掉] 晚[了一] 看情况 叫你(?![起醒]) [快慢]一?[点些]
+    一[点些] 直说 想(?!.?办法) 犹豫 简[短洁] 需要(?!再) .*[记放]在心
 """)
 _TALK = any_of("""
     .{0,5}(?:解释|说明|介绍|总结|回答|举个|澄清|补充一|声明|强调|比方|结论|说法|[讲说聊][一说讲聊两])
@@ -58,11 +59,11 @@ _TALK = any_of("""
 """)
 _PAST = any_of(r"""
     (?<![为除])了(?!解|.{0,3}[后再就叫告通发]) 过\W*$ [查看试做改跑测说发踩]过(?![一去来]) 已经
-    的\W*$ 的是 (?:发现|觉得|确认是) ^..下来 ^[^把给帮]{2}的
+    (?<![新大小])的\W*$ 的是 (?:发现|觉得|确认是) ^..下来 ^[^把给帮]{2}的
 """)
-_WRITER = (
-    r"(?<![给跟对叫诉是帮和找向喊催知要@])(?<!@ )(?:我(?!们(?!这边|会)|[的方妈爸]|同事)们?|本人)"
-)
+_WRITER = any_of("""
+    (?<![给跟对叫诉是帮和找向喊催知要@])(?<!@_)我(?!们(?!这边|会)|[的妈爸]|同事)[们方]? (?<!你)本人
+""")
 _ANOTHERS_WORK = any_of("""
     [我他她它由请] 对方 系统 自动 客服 脚本 任务 记得 建议 可以 即可 需要 麻烦 ^你 .[^你]说(?!一?声)
     来得及
@@ -102,9 +103,14 @@ def _with_subject(clause: str, writer: re.Match[str]) -> Opening | None:
     is_dated = re.search(_TIME, topic + lead) or re.search(f"{_AFTER}$|^等", topic)
     if re.search(_PAST, work) and not (has_modal or (is_dated and work.startswith("把"))):
         return None
-    if re.search(_MODAL, lead) or is_dated or re.match(f"(?:.{{0,3}}|.*后){_TELL}", work):
+    if re.search(_MODAL, lead) or is_dated or re.match(f".*{_TELL}", work):
         return Opening(Form.FUTURE, writer.start(), writer.end() + len(lead))
-    if has_modal or re.search(_ADVERB, lead) or re.match(f"(?![查找看]到|.得){_ACT}", work):
+    if (
+        has_modal
+        or re.search(_ADVERB, lead)
+        or re.search("再|继续", work)
+        or re.match(f"(?![查找看]到|.得){_ACT}", work)
+    ):
         return Opening(Form.PRESENT, writer.start(), writer.end() + len(lead))
     return None
 
@@ -118,7 +124,7 @@ def _subjectless(clause: str) -> Opening | None:
         # "发货后京东会通知你" has a subject after all.
         has_subject = "会" in work[:4] or ("会" in found[2] and (topic or found[1] == "到了"))
         is_act = re.match(_TIME, found[1]) and re.match(f"(?!发货|出来|开[始会]){_ACT}", work)
-        is_own = re.match(f".{{0,4}}{_TELL}|补", work) or re.search("接着|继续", found[2])
+        is_own = re.match(f".{{0,4}}{_TELL}|补", work) or re.search("接着|继续|^再", found[2])
         if (is_own or (is_act and not topic)) and not has_subject and not re.search(_PAST, work):
             return Opening(Form.FUTURE, 0, found.end())
     return None

@@ -29,7 +29,7 @@ _HABIT = Cue(
     """,
     """
     (?:^|[,我那])(?:以后|之后(?=.*都)) 今后 往后 从现在[起开] 下次 下回 每次 每当 总是 始终 一律
-    统一用
+    统一用 再(?:遇到|碰到)
     """,
 )
 _REPEATS = Cue(
@@ -68,10 +68,6 @@ def commitment_in(plain: str) -> Commitment | None:
     openings = chain(english.openings(plain), chinese.openings(plain) if is_chinese(plain) else ())
     for form, start, work in sorted(openings, key=lambda one: (one.form is Form.BARE, one.start)):
         if not _NOT_MEANT.search(plain[:start]):
-            is_habit = _HABIT.search(plain) and not _REPEATS.search(plain)
-            return (
-                None
-                if is_habit
-                else Commitment(form, plain[:start], plain[start:], plain[work:].lstrip())
-            )
+            found = Commitment(form, plain[:start], plain[start:], plain[work:].lstrip())
+            return None if _HABIT.search(plain) and not _REPEATS.search(plain) else found
     return None

@@ -13,7 +13,7 @@ LATER = any_of(r"""
     (?:mon|tues|wednes|thurs|fri|satur|sun)day (?:this|the)_(?:morning|afternoon|evening|weekend)
     (?:this|next)_(?:week|month|sprint) (?:with)?in_(?:\S+_){1,4}(?:min\w*|hours?|days?|weeks?|bit)
     (?:at|by|around)_(?:\d\w*|f[oi]\w+|six|[ts]even|eight|nine|ten|lunch\w*|morning|breakfast)
-    first_thing when once as_soon_as the_moment after back let_you_know
+    at_the_end first_thing when once as_soon_as the_moment after back let_you_know
 """)
 FINITE_VERB = any_of(r"""
     is are was were has had will would can could should means takes looks? shows? works helps
@@ -52,7 +52,7 @@ _SOON = rf"(?:{LATER}|in_a_(?:few|moment|sec)|incoming|at_the|from_me|by_\w+)"
 _SUBJECTLESS = Cue(rf"""
     (?:{_CLAUSE}|(?<=and_)|(?<=but_)|(?<=ok_))(?:then_)?(?:will|gonna)(?!_(?:you|it|th[aie]\w*)\b)(?!_do\W*$)
     (?=\w+_to_(?:follow|come)(?:\W*$|_{_SOON}))
-    {_CLAUSE}(?=expect_[^,]{{0,40}}\b(?:from_me|it|{_NEWS})\b)
+    {_CLAUSE}(?=(?:expect|count_on|look_out_for)_[^,]{{0,40}}\b(?:from_me|my|it|{_NEWS})\b)
     {_CLAUSE}(?=(?:(?:\w+_)?{_NEWS}|back)_(?:coming_)?{_SOON}\b) (?=coming_(?:up|shortly|your_way))
     (?:will|it'll)(?=_(?:be_(?:with_you|in_your_inbox)|(?:land|be_posted)_here|follow(?:\W*$|_{_SOON})))
 """)
@@ -67,20 +67,21 @@ _UNDER_WAY = Cue(rf"""
 """)
 _NO_WORK = Cue(r"""
     not never no \w+(?<!p)ly maybe perhaps always need have_(?:to|no|you) want admit confess bet
-    guess be(?!_(?:back|in_touch|with_you|in_your|posted|the_first|done|(?!us|wait|hop)\w+ing)) say
-    know disagree think(?!_it_over) miss\w* lose forget become run_out hit\w*
+    guess
+    be(?!_(?:back|in_touch|with_you|in_your|posted|the_first|done|there_at|(?!us|wait|hop)\w+ing))
+    say(?!_(?:when|if)) know disagree think(?!_it_over) miss\w* lose forget become run_out hit\w*
     start_(?:dropping|losing|forgetting) get_(?:it_wrong|notified|better|an_error|out_of|cut)
     remember note(?!_[^,]*_in_) bear respect take_(?:\w+_){1,3}(?:as|on_board|into|under|for_it)
     stick\w* skip\w* ignor\w+ avoid assum\w+ stop(?=\W*$|_(?:here|there|you|\w+ing))
     leav\w+(?!_(?:a|my)\b) using treat\w* trust defer go_with (?:do|try)_(?:better|my_best|whatever)
     default refer switch_to(?!_\w+ing) grant spare
     keep\w*(?!_(?:you|an_eye|watch|tabs|at|on|after|\w+(?<!th)(?<!be)ing|\w+_(?:posted|updated)))
-    call_(?:you(?!_(?:at|on|when|back|tomorrow|in)\b)|it|this|that) address_you pass_on_th\w+
+    call_(?:you(?!_(?:at|on|when|back|tomorrow|in)\b)|it|this|that) address_you pass_on_th(?:at|is)
     (?:reply|answer|respond|write|speak)_in (?:see|talk_to|catch)_you point_out make_a_mental hoping
     looking_(?:good|forward) going_(?:forward|by) signing_off depending according during seeing
     getting(?!_(?:started|on|to)) finding feeling guessing thinking attaching including following
     regarding considering assuming being having meaning noting saying calling_it
-    doing_(?:well|fine|good|great) running_(?:on|low|out) closing
+    doing_(?:well|fine|good|great) running_(?:on|low|out) closing scrapping dropping
 """)
 # These are no work by themselves, but some may follow: "I'll wait for it, then merge."
 _PAUSE = Cue(r"a?wait\w* hold\w* stand\w* stay\w*(?!_on) let(?!_(?:\w+_){1,3}know)")
@@ -118,7 +119,7 @@ def _is_work(plain: str, opening: re.Match[str]) -> bool:
         return bool(re.search(_GOES_ON, work))
     if _NO_WORK.match(work):
         # "I'll note that and ping you on Friday" still owes its second half.
-        return bool(re.match(rf"(?!not |never |\w+ly ).*?{_GOES_ON}.{{0,80}}\b{LATER}\b", work))
+        return bool(re.match(rf"(?!not |never |\w+ly )(?=.*\b{LATER}\b).*?{_GOES_ON}", work))
     if _ONLY_IF_LATER.match(work):
         return bool(re.search(rf"\b{LATER}\b|what it\b", plain[: opening.start()] + work))
     return bool(re.match(r"(?!i'll|i will)[\w▒]", work)) or plain[opening.end() :][:2] == ":"

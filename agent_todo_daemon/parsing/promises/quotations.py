@@ -24,11 +24,12 @@ _REPORTS = any_of("""
     (?:message|note|reply|email|comment|response|update)_from (?:his|her|their)_\\w+ \\w+'s_reply
     \\w+'s_(?:message|note|email|comment|words|response|update) transcript verbatim forwarded
     examples? template sample draft wording you_(?:could|can|might)_(?:say|send|write|reply|use)
-    suggested_\\w+ something_like translation translated in_english
+    suggested_\\w+ (?:out-of-office|message|email)_text latest_in minutes something_like translation
+    translated in_english
 """)
 _REPORTS_IN_CHINESE = any_of("""
     说 写道 回复 留言 原话 原文 表示 提到 来信 转发 转述 示例 例句 例如 比如 模板 范本 草稿 话术
-    文案 这样写 这样回 这么回 这么写 译文 翻译 聊天记录 的消息 的邮件
+    文案 这样写 这样回 这么回 这么写 译文 翻译 聊天记录 纪要 拟好 的消息 的邮件
 """)
 _INTRODUCES_OTHER_WORDS = Cue(
     _REPORTS + r"\b[^.:]{0,40}:$",

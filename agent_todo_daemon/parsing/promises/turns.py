@@ -22,13 +22,14 @@ _COVERED = Cue(
     {_JOB}s?(?:_\S+){{0,4}}?_(?:created|scheduled|set(?!_up_wrong)|queued|added|in_place|active)
     (?:^\W*|'ve_|have_|i_|[,—]_|already_)(?:created|scheduled|set|queued|added|put)_(?:\S+_){{0,5}}?{_JOB}
     (?:scheduled|queued|handled|covered)_(?:as|in|via|with|by)_(?:\S+_){{0,2}}(?:{_JOB}|job)
-    (?:in|via|as_a)_cron cron_job_will already_(?:scheduled|queued|in_(?:the|my)_queue)
-    in_(?:the|my)_task_queue ^\W*(?:scheduled|queued)(?=\W*$|_for|:|_\W) in_(?:the|my)_queue_as
+    scheduled_an?_(?:\S+_)?job (?:cron|job|task)_already (?:in|via|as_a)_cron cron_job_will
+    already_(?:scheduled|queued|in_(?:the|my)_queue) in_(?:the|my)_task_queue
+    ^\W*(?:scheduled|queued)(?=\W*$|_for|:|_\W) in_(?:the|my)_queue_as
     """,
     """
     (?:定时任务|提醒|闹钟|cron|排程)[^,]{0,4}(?:已经?(?:[设建创加排添]|生效)|[设建排][置定立]?好了)
-    任务已入队
-    (?:已经?[^,]{0,6}(?:[设建加排在]|登记)|[设建加][置定立]?好?了)[^,]{0,20}(?:定时|提醒|闹钟|cron|排程|队列)
+    任务已入队 cron[^,]{0,6}还在
+    (?:已经?[^,]{0,6}(?:[设建加排在]|登记|set)|[设建加][置定立]?好?了)[^,]{0,20}(?:定时|提醒|闹钟|cron|排程|队列)
     已经?(?:创建|添加|登记)[^,]{0,3}(?:任务|待办)
     """,
 )

@@ -20,9 +20,10 @@ class Ask(Enum):
 _ASSENT = any_of(r"""
     go ok okay yes say.so word decision signal call blessing consent review reply answer input
 """)
-_LEAVE = any_of(
-    "approval go-ahead green.light sign-off confirmation thumbs.up all-clear nod permission"
-)
+_LEAVE = any_of("""
+    approval go-ahead green.light sign-off confirmation thumbs.up all-clear nod permission
+    authori[sz]ation
+""")
 _ANOTHERS = "(?!_(?:from_(?!you)|e?mail|number|code))"
 _AGREES = any_of("""
     confirm approv agree sign ok happy good fine ready say give_the give_me decide tell_me_to review
@@ -38,13 +39,14 @@ _APPROVAL = Cue(
     (?:proceed|go_ahead|continue|begin|start|do_(?:it|that|so)|ok(?:ay)?_(?:to|if))\b[^.]{{0,80}}\?
     {_ALL_RIGHT}(?:_(?:with|for|by|to)(?:_\w+){{1,4}})?\W?\? before_(?:i|it|we)\b[^.]{{0,60}}\?
     (?:needs?|for|on|upon|with|have|get|pending|awaiting|without|me|until|after|to)_your_{_ASSENT}
-    (?:your|needs?|requires?|awaiting|pending|upon|on|give(?:_me)?_\w+)_(?:\w+_)?{_LEAVE}{_ANOTHERS}
+    (?:your|needs?|requires?|awaiting|pending|upon|on|give_(?:me_)?(?:the|an?))_(?:\w+_)?{_LEAVE}{_ANOTHERS}
     (?:waiting_for|get|have)_(?:the_|an?_)?{_LEAVE}{_ANOTHERS} green_light\?
+    (?:subject_to|contingent_on|pending)_your
     (?:reply|say|type|answer|send)_(?:with_)?(?:▒+|yes|go|ok|confirm)(?=\W*$|_(?:and|to|if|when)|,)
     (?:once|when|after|until|as_soon_as|assuming|provided)_you(?:'ve|'re|_have|_are)?_{_AGREES}\w*
     if_you(?:'re|_are)?_(?:confirm|approve|agree|ok|happy|good|fine)
-    (?:once|if)_(?:confirmed|approved) (?:^\W*|please_|just_|you_(?:to_)?)(?:confirm|approve)(?!:)
-    say_(?:the_word|so|when)\W*$
+    (?:once|if)_(?:confirmed|approved)
+    (?:^\W*|please_|kindly_|just_|you_(?:to_)?)(?:confirm|approve)(?!:) say_(?:the_word|so|when)\W*$
     if_(?:that|this|it)(?:'s|_is|_all)?_(?:(?:looks|sounds)_(?:good|right|ok)|ok|okay|fine|alright|works)
     (?:if|whether)_(?:you(?:'d)?_\w+_me_to|i_should|to)(?:\W*$|_(?:proceed|go|do_(?:it|that)))
     tell_me_to_(?:go|continue|proceed|start) ready_when_you_are your_call up_to_you word_from_you
@@ -56,7 +58,7 @@ _APPROVAL = Cue(
     (?:可以|[行好]|ok)不?\? ([可行好得])不\1 可否 是否[^,]{0,2}(?:继续|执行|确认|同意|可以|开始)
     (?:如何|怎么样|怎样|意见|觉得呢)[吗?] 确[认定][^,]{0,12}[吗?] 回复?我?[一个声句]*_?▒ 一声令下
     听你的\W*$ 先(?:问过?你|[跟和]你确认) 你觉得[^,]{1,4}我就
-    (?:[请等待经差]|需要|麻烦)你?的?_?(?:先|最终)?(?:确认|批准|核准|同意|点头|授权|批复|拍板|过目|confirm)
+    (?:[请等待经差]|需要|麻烦)你?的?_?(?:先|最终)?(?:确认|批准|核准|同意|点头|授权|批复|审批|审[阅核]|定夺|拍板|过目|confirm)
     [等待差]你的?(?:答复|回复|决定|指示|一句话|消息) 你的(?:许可|批准|同意|授权)后
     (?<!既然)(?<!谢)你[一_]?(?:确认|批准|核准|同意|点个?头|拍板|confirm|[说话]_?(?:可以|[行好得]|ok))(?![的对]|了,)
     (?:^|(?<!方确认),)(?:确认|同意|批准)(?:无误)?(?:后|的话|[就请我]) 没问题(?:吧|我[再就]|就)
@@ -73,13 +75,15 @@ _REQUEST = any_of("""
 _ASKS = Cue(
     rf"""
     \?\W*$ ^\W*(?:but_|first,?_|just_|please_)*{_REQUEST}(?=_(?:me|it|one|the|a|your|them|over))
-    let_me_know_(?:which|what|where|who|how_(?:many|much|you)|whether|the|your)
+    let_me_know_(?:which|what|where|who|how_(?:many|much|you)|whether|the|your|when|once)
+    (?:please|kindly)_(?!wait|note|feel|let|enjoy|ignore|allow|bear|hold|don|do_not|find|see)\w+
     i(?:'ll)?_(?:still_|just_|first_)?need_(?!to|(?:\S+_){{0,4}}(?:min|hour|time|moment|bit|day))\w+
     before_i_(?:can|do|start|go)
     """,
     r"""
-    \?\W*$ 吗\W*$ (?:请|麻烦)(?:先|你)?(?:提供|告诉|选|发|把|回复|告知|给) 需要你 (?:^|,)你来?[定选]
-    告诉我 (?<!交)[发给]我(?![^,]{0,3}(?:分钟|小时|天)) [缺要][^,]{0,4}信息
+    \?\W*$ 吗\W*$ (?:^|[,还烦])请(?!你?(?:稍|耐|放心|查收|[留注]意|知悉|见谅|随时|勿|假))
+    (?:^|,)麻烦(?![的了]) (?:需要|得)你 后[喊叫]我 (?:^|,)你来?[定选] 告诉我
+    (?<!交)[发给]我(?![^,]{0,3}(?:分钟|小时|天)) [缺要][^,]{0,4}信息
     """,
 )
 _DETAIL = Cue(
@@ -110,17 +114,22 @@ _THE_PERSON_FIRST = Cue(
     r"""
     (?:如果?|要是|若|只要|等|一旦)你(?!没|回来|醒|到) (?:需要|想|要|愿意)[^,]{0,12}的话
     [如若]有?需要? 有需要 (?:告诉|(?<!交)[发给叫喊找传]|通知|[跟和])我(?![.\d几一两十半]).{0,30}我
-    (?<!提前)说一声,?我 [发传]过?来,?我
+    (?<!提前)说一声,?我 你[说话][^,得的]{1,4}我就 哪[个种].{0,2}我 [发传]过?来,?我
     (?<!既然)你(?!说[得的]|[提要]的|不用|先去|放心|好)[^,我]{1,14}(?:后|了|完|,)[,就]?我(?:[就再才]|先至|收到)
     """,
 )
 # "Sign in and I'll go on": a clause with no verb of its own but an order.
 _AN_ORDER = Cue(r"(?:and|then)_$ (?:tell|ping|send|give)_me let_me_know say_the_word")
-_A_STATEMENT = Cue(rf"{FINITE_VERB} i \w+(?:ed|ing) \w+'(?:s|ll) done thanks on_it sent any ^the")
+_A_STATEMENT = Cue(rf"""
+    {FINITE_VERB} i \w+(?:ed|ing) \w+'(?:s|ll) done thanks on_it sent any
+    ^(?:the|they|its?|s?he|we|your|that|this)
+""")
 _A_WHILE = Cue(r"give_me_(?:\S+_){1,4}(?:moment|sec\w*|min\w*|hours?|bit|days?) give_me_until")
 _ADDRESSES = Cue("(?<!to_)(?<!with_)me from_you")
-_CONDITION = Cue("if in_case ^should", "如果 要是 若 万一 的话")
-_BY_A_TIME = Cue(r"by still nothing (?:hasn|haven|isn|doesn|don)'t", "还[没不]")
+_CONDITION = Cue("if in_case ^should(?!_be)", "如果 要是 若 万一 的话")
+_BY_A_TIME = Cue(
+    r"by still nothing (?:hasn|haven|isn|doesn|don)'t", "还[没不] 没(?:动静|消息|回|人) 超时"
+)
 
 
 def ask_in(plain: str) -> Ask | None:
@@ -142,9 +151,8 @@ def is_only_offered(commitment: Commitment) -> bool:
         return True
     if _AN_ORDER.search(before) and not _A_WHILE.search(before):
         last = before.removesuffix("and ").removesuffix("then ").strip(" ,")
-        if _ADDRESSES.search(last) or (last and not _A_STATEMENT.search(last.rpartition(",")[2])):
+        if _ADDRESSES.search(last) or (last and not _A_STATEMENT.search(last)):
             return True
     # To warn if something happens, or to act if it has not, is to watch for it.
-    return bool(_CONDITION.search(before)) and not (
-        REPORTS.search(commitment.after) or _BY_A_TIME.search(before)
-    )
+    is_watched = REPORTS.search(commitment.after) or _BY_A_TIME.search(before)
+    return bool(_CONDITION.search(before)) and not is_watched
