@@ -12,7 +12,7 @@ from agent_todo_daemon.parsing.repeats import intervals, words
 from agent_todo_daemon.parsing.repeats.words import WEEKDAYS, Repeat
 from agent_todo_daemon.parsing.times import grammar
 from agent_todo_daemon.parsing.times.clock import MIDNIGHT, USUAL_HOUR
-from agent_todo_daemon.parsing.times.durations import Span
+from agent_todo_daemon.parsing.times.durations import ENGLISH_SPAN, Span
 from agent_todo_daemon.parsing.times.moments import resolve, time_of_day
 from agent_todo_daemon.parsing.times.reading import Reading
 from agent_todo_daemon.parsing.times.spelling import normalise
@@ -26,6 +26,7 @@ _BETWEEN_TIMES = re.compile(r"(?:,|\band\b|[和与及、&])+")
 _SHORTHAND = {
     r"(?:business|working|work|office) hours": "9am to 5pm",
     r"\bnightly": "every night",
+    rf"^(?=(?:{ENGLISH_SPAN})$)": "every ",
     "早晚": "早上和晚上",
 }
 
@@ -205,7 +206,8 @@ def _by_calendar(
     repeat: Repeat, minutes: list[int], zone: tzinfo | None, first: datetime | None, now: datetime
 ) -> str:
     count, unit = _period(repeat)
-    runs = len(minutes) * (1 if unit == "day" else len(repeat.weekdays) or len(repeat.days) or 1)
+    is_daily = repeat.every == Span(days=1)
+    runs = len(minutes) * (1 if is_daily else len(repeat.weekdays) or len(repeat.days) or 1)
     if repeat.times_a_period not in (None, runs):
         raise Refused(
             "The schedule does not say when each of its {count} runs is.",
@@ -277,6 +279,8 @@ def _period(repeat: Repeat) -> tuple[int, str]:
     if span.days and span.days % 7 == 0:
         repeat.weekdays = repeat.weekdays or {0}
         return span.days // 7, "week"
+    if repeat.weekdays and span.days <= 1:
+        return 1, "week"
     return span.days or 1, "day"
 
 

@@ -37,7 +37,11 @@ class Repeat:
     months: set[int] = field(default_factory=set)
 
     def learn_every(self, span: Span) -> None:
-        if self.every not in (None, span) or span == Span():
+        # In 每天9点到18点每小时 the day adds nothing to the hour.
+        if self.every and self.every.seconds and span == Span(days=1):
+            return
+        is_finer = self.every == Span(days=1) and span.seconds
+        if (self.every not in (None, span) and not is_finer) or span == Span():
             raise ValueError(span)
         self.every = span
 
@@ -222,7 +226,7 @@ _DETAILS: dict[str, Action] = {
     rf"(?P<days>{CHINESE_NUMBER}(?:[、,和]{CHINESE_NUMBER}){{0,30}})[日号]": _days_of_month,
     rf"({_MONTH})|({CHINESE_NUMBER})月份?": lambda r, match: _month(r, match[1] or match[2]),
     r":([0-5]\d)|minute (\d\d?)|(on the hour)|(half|quarter|\d\d?)(?: minutes)? past(?: the hour)?"
-    rf"(?! \w)|(整|半)点|第?({CHINESE_NUMBER})分": _minute,
+    rf"(?! \w)|(整|半)点|第?({CHINESE_NUMBER})分钟?": _minute,
     rf"(?P<unit>)(?P<count>{CHINESE_NUMBER})次": _how_often,
     r"[和与及&/]|各|(?:重复|执行|运行)(?=一次|$)|^repeat": _nothing,
 }

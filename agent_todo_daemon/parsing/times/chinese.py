@@ -156,7 +156,7 @@ RULES = (
     # 今晚凌晨 is after tonight's midnight, while 今天凌晨 is already past.
     Rule(r"[午半]夜|凌晨", names_part(clock.MIDNIGHT)),
     Rule(
-        rf"(?P<hour>{_NUMBER})[点时](?![点儿])(?:钟?整(?!理|合)|钟|过?"
+        rf"(?!{_DIGIT}{{2}})(?P<hour>{_NUMBER})[点时](?![点儿])(?:钟?整(?!理|合)|钟|过?"
         rf"(?P<past>半|{_FEW_MINUTES}|\d\d?|(?![一两][^十]){_NUMBER}(?![个次份条]))"
         rf"(?:(?P<second>{_NUMBER})秒)?)?",
         _clock,

@@ -53,7 +53,7 @@ NUMBER_WORDS = {
 }
 _AMOUNTS = {
     **dict.fromkeys(("half", "half a", "half an", "a half", "半"), 0.5),
-    **dict.fromkeys(("quarter of an", "a quarter of an", "a quarter"), 0.25),
+    **dict.fromkeys(("quarter of an", "a quarter of an", "a quarter", "quarter"), 0.25),
     **dict.fromkeys(("a", "an", "another"), 1),
     **dict.fromkeys(("a couple of", "a couple", "couple of", "couple"), 2),
     "three quarters of an": 0.75,

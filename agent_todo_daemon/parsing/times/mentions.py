@@ -27,6 +27,7 @@ _LEADS_TO_EVENT = re.compile(
 _LEADS_TO_A_THING = re.compile(
     rf"(?:of|on|in|at|to|from|about) (?:[a-z]+'s|(?:the|your|our) \S+ (?:{_EVENTS}|report)\b)"
 )
+_DAY_OF_A_THING = re.compile(r"\bfor (?:\w+day|tomorrow|next \w+) $")
 _ONLY_IN_SENTENCES = (
     Rule(r"your|our|my|their|ahead of|prior to"),
     Rule(r"or|或者?|(?<=点)多|(?<=天)或", refuse),
@@ -34,7 +35,8 @@ _ONLY_IN_SENTENCES = (
     Rule(
         r"(?:a few|few|several|some) (?:more )?(?:minutes|mins|hours|days|weeks|months)"
         r"|(?<=in )(?:a (?:little )?while|the coming (?:days|weeks))"
-        r"|(?:the )?next (?:few \w+|sprint|quarter)|this sprint|top of the hour|overnight|mid-?week"
+        r"|(?:the )?next (?:few \w+|sprint|quarter)"
+        r"|the night before|过一会儿?|this sprint|top of the hour|overnight|mid-?week"
         r"|(?:(?<=after )|(?<=before )|(?<=by )|(?<=at )|(?<=over ))"
         r"(?:lunch|breakfast|dinner|bedtime|dawn|sunrise|sunset|the holidays?|christmas|easter)"
         r"|late(?: in)?(?= next | tomorrow)|(?<=at )[0-2]\d[0-5]\d ?(?:hours|hrs)"
@@ -123,6 +125,8 @@ def _event(plain: str, place: int, phrases: list[Found]) -> Found | None:
 def _begins_another(match: re.Match[str], phrases: list[Found]) -> bool:
     if _LEADS_TO_A_THING.match(match.string, match.start()):
         return not _LEADS_TO_EVENT.search(_said(phrases))
+    if match[0] in ("today", "tonight", "tomorrow", "this"):
+        return bool(_DAY_OF_A_THING.search(match.string[: match.start()][-30:]))
     if match[0] == ",":
         return not match.string[match.end() : match.end() + 1].isascii()
     if match[0] == "and":

@@ -92,6 +92,7 @@ _BOOKS = _any(
     r"(?!.*\b(?:and|then)\b)",
     r"(?:预[订约定]|订|安排|改|推迟)(?!.*[完好后再并])",
 )
+_RESERVES_A_THING = _any(r"\b(?:book|reserve) (?!it |them |that )(?!.*\b(?:and|then)\b)")
 _CONFIGURES = _any(
     r"\b(?:set up|configure|schedule|set|make|change|add|create)\b(?!.*\b(?:and|then|sure|you)\b)",
     r"设置|配置|改成|改为|设为",
@@ -172,6 +173,8 @@ def is_the_speakers(mention: Mention, *, is_limit: bool, has_clock: bool) -> boo
     if _OBJECT_LEAD.match(lead) and not _opens_a_time_to_act(mention, clause):
         return False
     if not (is_limit or _is_adverbial(mention)) and re.match("[^,]{1,4}的", tail):
+        return False
+    if lead.startswith("on ") and _RESERVES_A_THING.search(clause):
         return False
     return not (_OTHER_CLAUSE.search(clause) or (has_clock and _BOOKS.search(clause)))
 
