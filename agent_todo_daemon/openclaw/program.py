@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,7 +42,23 @@ class OpenClaw:
 
     def run(self, *arguments: str, text: bytes = b"") -> Any:
         """Run a command with --json, and return the value that it prints, if any."""
+        value, ended = self.attempt(arguments, TIME_LIMIT, text)
+        if ended.status != 0 or dig(value, "ok") is False:
+            raise Refused(
+                "`openclaw {command}` failed: {detail}",
+                "`openclaw gateway status` tells whether the gateway runs.",
+                command=" ".join(word for word in arguments[:3] if word.isalpha()),
+                detail=complaint(value, ended)[:300],
+            )
+        return value
+
+    def attempt(
+        self, arguments: Sequence[str], limit: float, text: bytes = b""
+    ) -> tuple[Any, Exit]:
+        """As `run`, but a failure is the caller's to judge."""
         environment = dict(self.environment)
+        # The daemon inherits this mark if an agent's shell started it, but it is not that agent.
+        environment.pop("OPENCLAW_SHELL", None)
         if self.config:
             environment["OPENCLAW_CONFIG_PATH"] = self.config
         if folder := os.path.dirname(self.command):  # A version manager keeps `node` beside it.
@@ -51,19 +67,11 @@ class OpenClaw:
         # Never run in a workspace: OpenClaw loads the .env of its current folder.
         ended = self.processes.run(
             [self.command, *profile, *arguments, "--json"],
-            TIME_LIMIT,
+            limit,
             environment=environment,
             text=text,
         )
-        value = _json_in(ended.out)
-        if ended.status != 0 or dig(value, "ok") is False:
-            raise Refused(
-                "`openclaw {command}` failed: {detail}",
-                "`openclaw gateway status` tells whether the gateway runs.",
-                command=" ".join(word for word in arguments[:3] if word.isalpha()),
-                detail=_complaint(value, ended)[:300],
-            )
-        return value
+        return _json_in(ended.out), ended
 
 
 def _json_in(output: str) -> Any:
@@ -78,7 +86,7 @@ def _json_in(output: str) -> Any:
     return None
 
 
-def _complaint(value: Any, ended: Exit) -> str:
+def complaint(value: Any, ended: Exit) -> str:
     """The newer generation explains in JSON, and the older one on standard error."""
     lines = [line for line in ended.err.splitlines() if line.strip()]
     explained = [line for line in lines if "failed" in line or "rror" in line]

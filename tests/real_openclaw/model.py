@@ -1,4 +1,8 @@
-"""A scripted model behind OpenAI's chat API. It does only what the text in front of it says."""
+"""A scripted model behind OpenAI's chat API.
+
+It does only what the text in front of it says, until `model.script(step, ...)` gives it the steps
+of tests/support/script.py.
+"""
 
 import json
 import re
@@ -6,25 +10,39 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support.script import Exec, Refuse, Say, Script
+
 _OPENCLAWS_OWN = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>"
 _START = re.compile(r"^/.* start$", re.MULTILINE)
 _DONE = re.compile(r"^/.* done .*$", re.MULTILINE)
 
 
 class Model(ThreadingHTTPServer):
-    """`requests` holds the time and the last message of each. Clear `may_answer` to hold a turn."""
+    """`requests` holds the time and the last message of each, and `conversations` all its messages.
+
+    Clear `may_answer` to hold a turn.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.requests = []
+        self.conversations = []
         self.may_answer = threading.Event()
         self.may_answer.set()
+        self.script = Script(_do_as_told)
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def __exit__(self, *_):
-        self.may_answer.set()
+        self.reset()
         self.shutdown()
         self.server_close()
+
+    def reset(self):
+        """Let go of every request that is held, and forget the script and the requests."""
+        self.script(_do_as_told)
+        self.script.release_all()
+        self.may_answer.set()
+        self.requests, self.conversations = [], []
 
     @property
     def wakes(self):
@@ -39,6 +57,11 @@ class Model(ThreadingHTTPServer):
 def _text_of(message):
     content = message.get("content") or ""
     return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
+
+
+def _do_as_told(messages):
+    command = _next_command(messages)
+    return Exec(command) if command else Say("HEARTBEAT_OK")
 
 
 def _next_command(messages):
@@ -56,29 +79,44 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         messages = [(message["role"], _text_of(message)) for message in request["messages"]]
         messages = [(role, text) for role, text in messages if not text.startswith(_OPENCLAWS_OWN)]
+        self.server.conversations.append(messages)
         self.server.requests.append((time.time(), *messages[-1]))
         self.server.may_answer.wait()
-        if command := _next_command(messages):
-            function = {"name": "exec", "arguments": json.dumps({"command": command})}
+        step = self.server.script.answer_to(messages)
+        if isinstance(step, Refuse):
+            self._refuse(step)
+        elif isinstance(step, Exec):
+            function = {"name": "exec", "arguments": json.dumps({"command": step.command})}
             call = {"index": 0, "id": f"call{time.time_ns()}", "type": "function"}
-            self._stream({"tool_calls": [call | {"function": function}]}, "tool_calls")
+            said = {"content": step.text} if step.text else {}
+            delta = said | {"tool_calls": [call | {"function": function}]}
+            self._stream(delta, "tool_calls", step.tokens)
         else:
-            self._stream({"content": "HEARTBEAT_OK"}, "stop")
+            self._stream({"content": step.text}, "stop", step.tokens)
 
-    def _stream(self, delta, reason):
+    def _refuse(self, step):
+        body = json.dumps({"error": {"message": step.message}}).encode()
+        self.send_response(step.status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def _stream(self, delta, reason, tokens=0):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for choice in (
-            {"delta": {"role": "assistant"} | delta},
-            {"delta": {}, "finish_reason": reason},
+        usage = {"prompt_tokens": tokens - 1, "completion_tokens": 1, "total_tokens": tokens}
+        for choice, more in (
+            ({"delta": {"role": "assistant"} | delta}, {}),
+            ({"delta": {}, "finish_reason": reason}, {"usage": usage} if tokens else {}),
         ):
             chunk = {
                 "id": "x",
                 "object": "chat.completion.chunk",
                 "choices": [{"index": 0} | choice],
             }
-            self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
+            self.wfile.write(f"data: {json.dumps(chunk | more)}\n\n".encode())
         self.wfile.write(b"data: [DONE]\n\n")
 
     def log_message(self, *_):

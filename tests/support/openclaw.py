@@ -20,6 +20,26 @@ while (state / "hung").exists():
 if is_down:
     print(json.dumps({"ok": False, "error": {"message": "Gateway not reachable"}}))
     sys.exit(1)
+if "call" in arguments and (state / "gateway").exists():
+    from websockets.sync.client import connect
+
+    url, token = (state / "gateway").read_text().split()
+    method = arguments[arguments.index("call") + 1]
+    given = arguments[arguments.index("--params") + 1] if "--params" in arguments else "{}"
+    try:
+        with connect(url, proxy=None, max_size=None) as socket:
+            hello = {"auth": {"token": token}, "scopes": ["operator.admin"]}
+            for number, (name, params) in enumerate([("connect", hello), (method, json.loads(given))]):
+                socket.send(json.dumps({"type": "req", "id": number, "method": name, "params": params}))
+                answer = next(f for f in map(json.loads, socket) if f.get("id") == number)
+        error = answer.get("error") and answer["error"] | {"type": "gateway_request_error"}
+    except Exception:
+        error = {"type": "gateway_transport_error", "message": "gateway closed (1006)"}
+    if error and (state / "version").read_text().startswith("2026.3"):
+        kind = "GatewayClientRequestError" if "code" in error else "Error"
+        sys.exit(f"Gateway call failed: {kind}: {error['message']}")
+    print(json.dumps({"ok": False, "error": error} if error else answer["payload"]))
+    sys.exit(bool(error))
 print("[plugins] a line that is not JSON")
 scratch = state / "scratch"
 if arguments[:2] == ["agents", "list"]:
@@ -43,6 +63,11 @@ class StandIn:
         write(self.state / "version", version)
         write(self.state / "calls", "")
         home.program("openclaw", SOURCE)
+
+    def pass_calls_to(self, gateway):
+        """Have `gateway call` reach a stand-in gateway, with credentials that only it knows."""
+        write(self.state / "version", gateway.version)
+        write(self.state / "gateway", f"ws://127.0.0.1:{gateway.port} {gateway.token}")
 
     @property
     def calls(self):

@@ -1,0 +1,9 @@
+import pytest
+
+from agent_todo_daemon.runtimes.openclaw import run
+
+
+@pytest.fixture(autouse=True)
+def prompt_arrivals(monkeypatch):
+    """The stand-in gateway knows of a request as soon as it has it."""
+    monkeypatch.setattr(run, "ARRIVAL_LIMIT", 0.1)
