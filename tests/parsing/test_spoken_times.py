@@ -68,6 +68,11 @@ TIMES_TO_ACT = rows("""
 01-04 15:00 = I'll take another look at 3. | I'll pick it up at 3. | I'll call Tokyo at 3pm. | 我明天不在，今天下午3点提醒你。
 01-04 22:00 = 我准备今晚10点切流量。 | I'll ping you at 9am in New York.
 01-05 09:00 = 我明天执行。 | 我明天 sync 一下。 | 我明天各发一次。 | I'll start tomorrow. | I'll email London tomorrow. | 我明天执行每日备份。 | I'll run the weekly report tomorrow. | 今天来不及了，明天接着弄。
+01-08 09:00 = I'll note that and will ping you on Friday. | If there's nothing from them by Friday, I'll chase. | 如果周五前还没回复，我就去催。
+01-04 22:05 = Logged at 14:05, next dose is at 22:05, and I'll message you then.
+01-05 07:00 = 挂号系统明天 7:00 放号，到点我去抢
+01-04 19:20 = 垃圾車晚上七點半到，我七點二十叫你
+01-05 19:00 = It leaves tomorrow at 8pm, so I'll call you at 7.
 07-05 21:00 = I'll post it on July 5 at 9am ET.
 """)
 
@@ -79,7 +84,8 @@ by 01-04 17:00 = I'll get it merged before 5pm. | Give me until 5pm. | 预算表
 by 01-04 18:00 = 我下班前给你。 | I'll send it by COB. | I'll patch it this afternoon. | 我来修复登录问题，今天下班前提 PR。
 by 01-04 23:59 = I'll fix it today. | I'll send it EOD. | 我今天改完。 | I'll get to it by the end of the day. | I'll do it by tonight.
 by 01-05 12:00 = I'll send it by noon. | I'll send it tomorrow by noon. | I'll have it by tomorrow morning. | 我明天中午前发你。
-by 01-05 18:00 = I'll have it by tomorrow. | 我最晚明天给你。
+by 01-05 12:00 = I'll have it by tomorrow lunchtime.
+by 01-05 18:00 = ETA tomorrow. | I'll have it by tomorrow. | 我最晚明天给你。
 by 01-06 23:59 = I'll reply within 2 business days. | 我两个工作日内回复。
 by 01-08 23:59 = I'll add retries by Friday. | 收到！我立即着手，并在本周五前输出报告。 | I'll start today and finish by Friday. | 我週五之前完成。
 by 01-10 23:59 = I'll refresh them this week. | I'll do it by the end of the week. | 我本周内完成。
@@ -102,6 +108,7 @@ REPEATS = rows("""
 0 9 * * 1,4 = I'll remind you on Mondays and Thursdays. | 我每周一和周四提醒你。
 */10 * * * * = I'll check every 10 minutes until it finishes. | 我每隔十分钟看一次。 | 我每十分钟看一次，直到它跑完。
 0 9 * * * = I'll start every day at 9. | 以后我每天都会提醒你。 | I'll check once a day.
+*/30 * * * * = I'll keep you posted every 30 min until it's through.
 0 9 1 * * = I'll remind you on the 1st of every month. | 我每月1号提醒你交房租。
 every 2 weeks on Fri at 09:00 from 2027-01-08 = I'll send it every other Friday.
 """)
@@ -113,6 +120,7 @@ none = I'll tell Bob that the demo is at 3pm. | I'll find out why it failed at 3
 none = I'll write the weekly report. | I'll check each file. | I'll set up a job to run every day at 9. | I'll tell you every time it fails. | I'll fix the nightly build. | Good morning, I'll take a look. | I'll open port 8080. | I'll do it in a second pass.
 none = I'll add it to the Friday release. | The deploy is at 5pm, so I'll freeze the branch. | I'll cover 3/4 of them. | I'll look at the Tokyo data. | I'll let you know when it finishes. | I'll get to it shortly. | I'll work on it for an hour.
 none = I'll reserve a table for two on Friday. | I'll prepare the agenda for the meeting on Thursday. | I'll watch it for the next hour. | I'll tell Bob that tomorrow is off. | I'll delete accounts after 30 days of silence.
+none = 接下來我會修改部署腳本。 | 接下來我會修改部署腳本，再重跑一次 pipeline。
 none = 我来订周四下午2点的会议室。 | 我看一下昨天的日志。 | 我把会议改到周五。 | 我来准备明天的材料。 | 我再快一点。 | 我补充两点建议。 | 我写一下周报。 | 我来改前端。 | 我晚点看。 | 我去重启3号机。 | 我把超时改成30秒。
 none = 我来整理每日报告。 | 我检查每个文件。 | 我说明天气的影响。 | 我會把明天要用的資料準備好。 | 我十分确定能修好。 | 我马上处理。 | 我来写初稿。 | 会议是明天3点，我来准备材料。
 unclear = I'll look in a few minutes. | I'll do it after lunch. | I'll do it tomorrow after lunch. | I'll do it Tuesday or Wednesday. | I'll ping you at 9am IST. | I'll ping you at 9am Narnia time. | I'll ping you at 9am XYZT.

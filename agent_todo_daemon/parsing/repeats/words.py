@@ -235,3 +235,8 @@ _DETAILS: dict[str, Action] = {
 ACTIONS = {Rule(pattern, refuse): action for pattern, action in (_REPEATING | _DETAILS).items()}
 RULES = tuple(ACTIONS)
 REPEATING = RULES[: len(_REPEATING)]
+# Some part of each of those, so that other sentences need not compile them.
+MAY_REPEAT = re.compile(
+    r"every|each|alternate|(?:hour|dai|night|week|month|quarter|year|annual)ly|once|twice|times"
+    r"|days|weekends|after|每|隔|双周|天天|完成|做完|结束"
+)

@@ -18,7 +18,12 @@ _JOINS_A_RANGE = re.compile(r" ?[-~] ?|to|through|thru|and|until|till?|到|至")
 
 
 def rules_for(plain: str) -> tuple[Rule, ...]:
-    return (*numeric.RULES, *english.RULES, *chinese.RULES, *zones.rules_for(plain))
+    return (
+        *numeric.RULES,
+        *(english.RULES if re.search(r"[a-z@~]", plain) else ()),
+        *(chinese.RULES if re.search("[一-鿿]", plain) else ()),
+        *zones.rules_for(plain),
+    )
 
 
 def longest(plain: str, place: int, rules: Sequence[Rule]) -> Found | None:

@@ -79,7 +79,7 @@ def mentions(plain: str) -> list[Mention]:
     """Return the mentions in order. The words of a repeat count only beside one like "every"."""
     rules = (*rules_for(plain), *_ONLY_IN_SENTENCES)
     repeats = []
-    if any(rule.pattern.search(plain) for rule in repeat_words.REPEATING):
+    if repeat_words.MAY_REPEAT.search(plain):
         repeats = [m for m in _scan(plain, (*repeat_words.RULES, *rules)) if m.is_repeat]
     taken = {place for mention in repeats for place in mention.places}
     single = [mention for mention in _scan(plain, rules) if taken.isdisjoint(mention.places)]

@@ -63,7 +63,11 @@ _ANNOUNCES = _any(
     r"\bgive me (?:until |about |another )?$",
     r"^(?:reminder )?(?:is )?(?:saved|set|noted|scheduled) for $|\breminder.* for $",
 )
-_POINTS_BACK = _any(r"\bthen[.!]?$|\bat that (?:time|point)|^,? (?:and )?then\b|到时|届时")
+_POINTS_BACK = _any(
+    r"\bthen[.!]?$|\bat that (?:time|point)|^,? (?:and )?then\b|到时|届时|到点|时间到"
+)
+_CLOCK = _any(r"\d:\d\d|\d ?[ap]m\b|[\d一二两三四五六七八九十]点")
+_CONDITION = _any(r" ?(?:(?:and|but|so) )?(?:if|unless)\b.* (?:by|within|in) $", "如果|要是|若")
 _ADDRESSES_THE_PERSON = _any(r"[^,]{0,4}(?:提醒|叫|给|发|通知|告诉)[你您]")
 
 _OBJECT_BEFORE = _any(
@@ -99,9 +103,11 @@ _CONFIGURES = _any(
 )
 _OTHER_CLAUSE = _any(
     r"\b(?:because|since|which|who|why|when|once|if|whether|until|what|so|(?<!sure )that)"
-    r" (?!i\b|we\b)(?:\S+ ){0,4}?(?:\w+ed|is|are|was|were|will|can|has|have|broke|came|went|ran"
+    r" (?!(?:i|we|and|then)\b)(?:\S+ ){0,4}?(?:\w+ed|is|are|was"
+    r"|were|will|can|has|have|broke|came|went|ran"
     r"|sent|runs|starts)\b(?!.*\b(?:and|then|i)\b)",
-    r"\b(?:you|he|she|they) (?:\w+ed|can|sent|saw|made|wrote|said|are|were|have)\b"
+    r"(?<!keep )(?<!get )\b(?:you|he|she|they) "
+    r"(?:\w+ed|can|sent|saw|made|wrote|said|are|were|have)\b"
     r"(?!.*\b(?:and|then|i|it)\b)",
     r"^ ?(?:but |and |so |as )?(?:he|she|they|please)\b(?!.*\bi\b)",
     r"^(?:因为|由于|毕竟|方便|以便|免得|[你您他她请]|客户|会议)(?!.*我)",
@@ -149,7 +155,7 @@ def is_the_speakers(mention: Mention, *, is_limit: bool, has_clock: bool) -> boo
             _LEADS_IN.fullmatch(clause) or tail.startswith("我")
         )
         leads = leads or (not clause and re.match("[^,的 ]{1,8}我", tail))
-        if _POINTS_BACK.search(tail):
+        if ends_a_wait(mention) or (_POINTS_BACK.search(tail) and not _CLOCK.search(between)):
             return True
         if not leads and not _ADDRESSES_THE_PERSON.match(tail):
             return False
@@ -177,6 +183,13 @@ def is_the_speakers(mention: Mention, *, is_limit: bool, has_clock: bool) -> boo
     if lead.startswith("on ") and _RESERVES_A_THING.search(clause):
         return False
     return not (_OTHER_CLAUSE.search(clause) or (has_clock and _BOOKS.search(clause)))
+
+
+def ends_a_wait(mention: Mention) -> bool:
+    """In "If I hear nothing by Thursday, I'll chase them" the limit is when the work starts."""
+    return bool(_CONDITION.match(_clause(mention) + mention.lead)) and not _SPEAKER.search(
+        mention.head
+    )
 
 
 def _opens_a_time_to_act(mention: Mention, clause: str) -> bool:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta, tzinfo
+from functools import cached_property
 from typing import Literal
 
 from dateutil.relativedelta import relativedelta
@@ -142,8 +143,13 @@ class Rule:
     """A phrase and what it tells us. One with no action is filler, such as "by"."""
 
     def __init__(self, pattern: str, action: Action | None = None) -> None:
-        self.pattern = re.compile(f"(?:{pattern}){_NOT_INSIDE_A_WORD}", re.ASCII)
+        self._source = pattern
         self.action = action
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        """Compiled late, since most texts need the rules of only one language."""
+        return re.compile(f"(?:{self._source}){_NOT_INSIDE_A_WORD}", re.ASCII)
 
 
 def states(**facts: object) -> Action:

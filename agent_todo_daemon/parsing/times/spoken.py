@@ -12,13 +12,14 @@ from agent_todo_daemon.parsing.times.clock import END_OF_DAY, MORNING, USUAL_HOU
 from agent_todo_daemon.parsing.times.grammar import gather
 from agent_todo_daemon.parsing.times.mentions import EVENT, Mention, mentions
 from agent_todo_daemon.parsing.times.moments import resolve
-from agent_todo_daemon.parsing.times.ownership import is_a_time, is_the_speakers
+from agent_todo_daemon.parsing.times.ownership import ends_a_wait, is_a_time, is_the_speakers
 from agent_todo_daemon.parsing.times.reading import Reading
 from agent_todo_daemon.parsing.times.spelling import MAX_LENGTH, fold
 from agent_todo_daemon.parsing.times.spoken_time import SpokenTime
 
 _LONGEST_SENTENCE = 3000
 _MOST_MENTIONS = 40
+_SHORTLY = timedelta(hours=4)
 
 _QUOTED = re.compile(r'`[^`]*[^`\d: ][^`]*`|"[^"]*"|“[^“”]*”|「[^「」]*」|https?://[!-~]+')
 _LIMIT = re.compile(
@@ -29,7 +30,7 @@ _LIMIT = re.compile(
 )
 # "Ready in an hour" is when the work ends, where "restart it in an hour" is when it begins.
 _ENDS_THE_WORK = re.compile(
-    r"(?:\b(?:ready|done|finished|fixed|eta:?|have [\w ]{1,30} (?:to|for) you)"
+    r"(?:\b(?:ready|done|finished|fixed|have [\w ]{1,30} (?:to|for) you)"
     r"|\bfinish(?: \w+){0,3}|给我) ?$"
 )
 _UNREAD_BEFORE = re.compile(r"[一-鿿]{2}时间$")
@@ -122,7 +123,9 @@ def _is_own(mention: Mention, now: datetime) -> bool:
 def _is_limit(mention: Mention, reading: Reading | None) -> bool:
     if reading and reading.shift:
         return mention.lead.startswith(("by", "no later"))
-    if mention.head.endswith("give me "):
+    if ends_a_wait(mention):
+        return False
+    if mention.head.endswith(("give me ", "eta ", "eta: ")):
         return True
     if reading and reading.span and _ENDS_THE_WORK.search(mention.head[-60:]):
         return True
@@ -135,7 +138,7 @@ def _read(own: list[Mention], times: list[Mention], now: datetime) -> SpokenTime
     if any(mention.is_repeat for mention in parts):
         text = " ".join(mention.text for mention in parts)
         return SpokenTime("", repeat=read_repeat(text, now, takes_daytime=True))
-    found = _window(parts, now)
+    found = _shortly_before(parts, times, now) or _window(parts, now)
     for limit in own[1:] if found and not any(_LIMIT.search(m.text) for m in parts) else ():
         reading = _try_reading(limit, now)
         if found and limit not in parts and reading and _is_limit(limit, reading):
@@ -169,6 +172,26 @@ def _parts_of_first(own: list[Mention], times: list[Mention], now: datetime) -> 
         if not _reading([first, second], now).span:
             return [first, second]
     return [first]
+
+
+def _shortly_before(parts: list[Mention], times: list[Mention], now: datetime) -> SpokenTime | None:
+    """In "It leaves tomorrow at 8pm, so I'll call you at 7" the 7 is that evening's."""
+    reading = _reading(parts, now)
+    place = times.index(parts[0])
+    other = _try_reading(times[place - 1], now) if place else None
+    if not (other and other.clock and reading.clock) or _is_limit(parts[0], reading):
+        return None
+    if reading.names_day or reading.span or reading.shift or reading.end or reading.zone:
+        return None
+    with suppress(Refused):
+        event = resolve(other, now, as_deadline=False)
+        start = resolve(reading, event - _SHORTLY, as_deadline=False)
+        has_either_half = reading.hour_is_bare and not reading.part
+        for shift in (0, 12) if has_either_half else (0,):
+            moment = start - timedelta(hours=shift)
+            if max(now, event - _SHORTLY) < moment <= event:
+                return SpokenTime("", moment)
+    return None
 
 
 def _window(parts: list[Mention], now: datetime) -> SpokenTime | None:
