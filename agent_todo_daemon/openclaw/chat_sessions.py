@@ -17,7 +17,7 @@ _MARK = ":thread:todo-"
 def chat_session(agent_id: str, chats_session: str, reference: str, task_id: str) -> str:
     # OpenClaw looks for the room before the last `:thread:`, so there must be only one.
     place = re.sub(r"^agent:[^:]*:", "", chats_session).partition(":thread:")[0]
-    task = re.sub(r"[^a-z0-9]", "", task_id.lower())
+    task = re.sub(r"[^a-z0-9]", "", task_id.lower())[:16]
     return f"agent:{agent_id}:{place}{_MARK}{reference}-{task}"
 
 
