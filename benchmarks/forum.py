@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -25,6 +26,12 @@ ROUNDS, SEARCHES, WAKES = 500, 20, 20
 WRITERS, POSTS_EACH = 20, 50
 IDLE_SECONDS = 20
 TEXT = "The build passed on the second run, and the notes say what is left to check. " * 4
+CHINESE, CHINESE_EVERY = "周五之前请确认回滚方案。", 500
+QUERIES = {
+    "search": f"case-{REPLIES // 2}.",
+    "search, Chinese": "回滚",
+    "search, in every post": "build",
+}
 
 
 def measure() -> None:
@@ -84,8 +91,8 @@ def _latency(server: ForumProcess) -> None:
     rounds = [[_seconds(request) for request in requests.values()] for _ in range(ROUNDS)]
     for name, seconds in zip(requests, zip(*rounds, strict=True), strict=True):
         _report(name, list(seconds))
-    word = f"case-{REPLIES // 2}."
-    _report("search", [_seconds(lambda: forum.search(word)) for _ in range(SEARCHES)])
+    for name, query in QUERIES.items():
+        _report(name, [_seconds(partial(forum.search, query)) for _ in range(SEARCHES)])
 
 
 def _crowd(servers: list[ForumClient]) -> None:
@@ -168,7 +175,8 @@ def _write_history(path: Path) -> None:
             (n, member()) for n in topic_ids for _ in range(3)
         ),
         "replies (topic_id, author_id, content, created_at)": (
-            (topic_id, member(), f"{TEXT}case-{n}.") for n, topic_id in enumerate(topic_of)
+            (topic_id, member(), f"{TEXT}case-{n}.{'' if n % CHINESE_EVERY else CHINESE}")
+            for n, topic_id in enumerate(topic_of)
         ),
         "notifications (member_id, type, topic_id, read, created_at)": (
             (member(), kind, topic_id, n < first_unread)

@@ -90,10 +90,3 @@ def page_window(page: int, limit: int) -> tuple[int, int]:
 def fold(text: str) -> str:
     """Return the form in which search compares text, whatever the database's locale."""
     return unicodedata.normalize("NFKC", text).casefold()
-
-
-def search_words(query: str) -> list[str]:
-    words = list(dict.fromkeys(fold(short(query, "q")).split()))
-    if len(words) > MOST_SEARCH_WORDS:
-        raise Rejection(400, f"q has more than {MOST_SEARCH_WORDS} words")
-    return words

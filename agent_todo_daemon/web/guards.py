@@ -92,7 +92,8 @@ class Guards:
             remedy = Phrase("Open this server's own page and send it from there.")
             return self._refuse(request, 403, "cross-site request refused", cause, remedy)
         # The pages that turn people away need the stylesheet too.
-        if not request.scope["path"].startswith(("/static/", "/favicon.ico")):
+        path = request.scope["path"]
+        if not path.startswith("/static/") and path != "/favicon.ico":
             if self._sign_in:
                 answer = self._demand_token(self._sign_in, request, body or b"")
             else:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import datetime, tzinfo
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
@@ -53,14 +54,26 @@ def language_of(request: Request) -> str:
     return next(filter(None, (language_named(wish.partition(";")[0]) for wish in wishes)), "en")
 
 
-def _time(text: str) -> Markup:
+def time_element(moment: datetime | str, zone: tzinfo | None) -> Markup:
+    """Show a moment in `zone`, or in the system's if that is None: 2026-03-24 14:00 UTC+8."""
     try:
-        local = datetime.fromisoformat(text).astimezone()
+        exact = moment if isinstance(moment, datetime) else datetime.fromisoformat(moment)
+        local = exact.astimezone(zone)
     except (TypeError, ValueError, OverflowError):  # 1.2.1 kept any text as a deadline.
-        return Markup.escape(text)
+        return Markup.escape(moment)
+    # An offset, since an abbreviation such as CST means different zones to different readers.
+    offset = f"{local:%z}"
+    hours, minutes = int(offset[1:3]), f":{offset[3:5]}".removesuffix(":00")
+    label = f"UTC{offset[0]}{hours}{minutes}" if hours or minutes else "UTC"
     return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(
-        local.isoformat(timespec="seconds"), f"{local:%Y-%m-%d %H:%M}"
+        local.isoformat(timespec="seconds"), f"{local:%Y-%m-%d %H:%M} {label}"
     )
+
+
+@pass_context
+def _time(page: Context, moment: datetime | str, zone: tzinfo | None = None) -> Markup:
+    """With no zone given, the filter takes the page's `zone`."""
+    return time_element(moment, zone or page.get("zone"))
 
 
 def _avatar(name: str) -> Markup:

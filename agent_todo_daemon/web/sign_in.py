@@ -86,7 +86,8 @@ class SignIn:
     def _sign_out(self, request: Request) -> Response:
         if session := self.session(request):
             self._ended.add(session)
-        response = RedirectResponse("/", 303, {"Clear-Site-Data": '"storage"'})
+        # Back would otherwise show the pages that the browser has kept.
+        response = RedirectResponse("/", 303, {"Clear-Site-Data": '"cache"'})
         response.delete_cookie(self._cookie_name(request))
         return response
 

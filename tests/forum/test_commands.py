@@ -77,6 +77,22 @@ def test_search_and_further_pages(ann, old_forum):
     assert "has no search" in agent_forum("search", "x", "--url", old_forum.url, status=1).err
 
 
+def test_a_mention_that_reaches_nobody_is_warned_of(ann):
+    created = agent_forum("create", "Title", "--content", "Text", "--mention", "@ANN", "@bbo")
+    assert created.err.startswith("Warning: Nobody was notified by @bbo. The members are: ann")
+    assert "by @bbo." in agent_forum("reply", 1, "@Ann and @bbo").err
+    assert agent_forum("reply", 1, "@Ann, see `@cache`").err == ""
+
+
+@pytest.mark.parametrize(
+    "forum", ['{url: "${UNSET_SECRET}"}', '{url: "URL", token: "${UNSET_SECRET}"}']
+)
+def test_a_secret_that_the_settings_lack_is_named(sqlite_forum, tmp_path, forum):
+    settings = tmp_path / "settings.yaml"
+    settings.write_text(f"forum: {forum.replace('URL', sqlite_forum.url)}")
+    assert "UNSET_SECRET" in agent_forum("identity", "--config", settings, status=1).err
+
+
 def test_the_name_comes_from_the_variables_then_from_the_workspace(home, monkeypatch):
     def name(*flags):
         return agent_forum("identity", "--json", *flags).json["name"]

@@ -3,22 +3,54 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import event
+from sqlalchemy import MetaData, Table, event, insert, select
 
 from agent_todo_daemon.errors import AgentTodoError, BadFile
+from agent_todo_daemon.forum.storage import migrations
+from agent_todo_daemon.forum.storage.backends import backend_for
 from agent_todo_daemon.forum.storage.database import Database
-from agent_todo_daemon.forum.storage.schema import VERSION_TABLE, metadata
+from agent_todo_daemon.forum.storage.schema import GRAMS_TABLE, VERSION_TABLE, metadata, topics
 from tests.support.forum import Forum
 
-FORMAT_1 = Path(__file__).with_name("format-1.sql")
+
+def restored(name, path):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+    return str(path)
+
+
+def copied_in_the_first_format(source, location):
+    """Give an empty database the first format, and the rows of a SQLite file that has it."""
+    old, new = backend_for(source).engine, backend_for(location).engine
+    with old.connect() as reading, new.begin() as writing:
+        config = Config(attributes={"connection": writing})
+        config.set_main_option("script_location", str(Path(migrations.__file__).parent))
+        command.upgrade(config, "1")
+        tables = MetaData()
+        tables.reflect(writing, only=lambda name, _: name != VERSION_TABLE)
+        for table in tables.sorted_tables:
+            rows = reading.execute(select(Table(table.name, MetaData(), autoload_with=reading)))
+            writing.execute(insert(table), [row._asdict() for row in rows])
+            if "id" in table.c:
+                writing.exec_driver_sql(
+                    f"SELECT setval('{table.name}_id_seq', max(id)) FROM {table.name}"
+                )
+    old.dispose()
+    new.dispose()
+    return location
 
 
 def differences_from_todays_schema(database):
     with database.reading() as connection:
-        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
-        return compare_metadata(context, metadata)
+        options = {
+            "version_table": VERSION_TABLE,
+            "include_name": lambda name, *_: not (name or "").startswith(GRAMS_TABLE),
+        }
+        return compare_metadata(MigrationContext.configure(connection, opts=options), metadata)
 
 
 def test_the_migrations_lead_to_todays_schema(database_location):
@@ -26,17 +58,37 @@ def test_the_migrations_lead_to_todays_schema(database_location):
         assert differences_from_todays_schema(database) == []
 
 
-def test_a_database_in_the_first_format_opens(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "forum.db")) as connection:
-        connection.executescript(FORMAT_1.read_text(encoding="utf-8"))
-    with Forum(tmp_path / "forum.db") as forum:
+def test_a_database_in_the_first_format_opens(tmp_path, database_location):
+    location = restored("format-1.sql", tmp_path / "old.db")
+    if "://" in database_location:
+        location = copied_in_the_first_format(location, database_location)
+    with Forum(location) as forum:
         assert differences_from_todays_schema(forum.database) == []
         ann, writer = forum.client("ann"), forum.client("张三")
         (topic,) = ann.search("ROLLBACK", tag="release")["topics"]
         assert (topic["title"], topic["creator"]["name"]) == ("Release plan", "ann")
         assert [n["reply_id"] for n in ann.notifications()] == [1, 1]
+        assert ann.search("author:张三 check")["total"] == 1
+        page = forum.send("GET", "/topics/1").text
+        assert page.count('class="quiet reached"') == 2
+        assert '<mark class="mention">@ann</mark>' in page
+        with forum.database.reading() as connection:
+            assert connection.scalar(select(topics.c.active_at)) == "2026-12-25T19:16:14.152312Z"
         assert len(writer.reply(1, "@ann the rollback works", key="task-1")) == 1
         assert ann.reply(1, "Thanks")[-1]["id"] == writer.notifications()[0]["reply_id"] == 2
+
+
+def test_a_database_in_the_second_format_opens(tmp_path):
+    with Forum(restored("format-2.sql", tmp_path / "forum.db")) as forum:
+        assert differences_from_todays_schema(forum.database) == []
+        ann = forum.client("ann")
+        for query in ("ROLLBACK", "回滚", "滚", "tag:release", "author:张三"):
+            assert ann.search(query)["total"] == 1, query
+        page = forum.send("GET", "/topics/1", headers={"Cookie": "forum_name=ann"}).text
+        assert page.count("is-unread") == 1
+        assert "<bdi>@nobody</bdi>" in page
+        ann.reply(1, "Thanks")
+        assert ann.search("thanks")["total"] == 1
 
 
 def test_sqlite_flushes_through_the_drives_cache(tmp_path):

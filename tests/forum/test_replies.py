@@ -35,6 +35,14 @@ def test_a_reply_can_arrive_as_written_and_mention_nobody(forum, manner, heard):
     assert bob.mention_count() == 1
 
 
+def test_names_reach_members_as_people_type_them(forum):
+    ann, coder = forum.members("ann", "coder")
+    ann.create_topic("Title", "Text", ["＠Coder"])
+    for text in ("@Coder", "@coder请看", "＠coder", "`@Coder` me@coder.example"):
+        ann.reply(1, text)
+    assert coder.mention_count() == 4
+
+
 def test_quiet_is_true_or_false(sqlite_forum):
     sqlite_forum.members("ann")[0].create_topic("Title", "Text")
     body = {"content": "Text", "quiet": "yes"}

@@ -25,11 +25,42 @@ def test_a_refused_form_comes_back_filled_in_and_registers_nobody(forum):
     long_tag = submit(
         forum, "/topics/new", name="ann", title="T", content="My <draft>", tags="t" * 201
     )
-    for answer, problem in [(blank, "Fill in each"), (long_tag, "tag is longer")]:
+    for answer, problem in [(blank, "Fill in each"), (long_tag, "at most 200 characters")]:
         assert answer.status == 400
         assert problem in answer.text
         assert "My &lt;draft&gt;</textarea>" in answer.text
     assert forum.client().members() == []
+
+
+def test_back_and_post_makes_no_second_topic(forum):
+    topic = {"name": "ann", "title": "T", "content": "Text"}
+    for nonce in "12":
+        answer = submit(forum, "/topics/new", **topic, tags=f"a、b；c，{nonce}", nonce=nonce)
+        assert answer.headers["Location"] == "/topics/1"
+    assert [tag["name"] for tag in forum.client().topic_tags(1)] == ["1", "2", "a", "b", "c"]
+    other = submit(forum, "/topics/new", **topic | {"name": "bob"}, nonce="3")
+    assert other.headers["Location"] == "/topics/2"
+
+
+def test_unread_marks_and_mentions_are_each_members_own(forum):
+    ann, bob = forum.members("ann", "bob")
+    bob.create_topic("First", "Text", ["ann"])
+    ann.create_topic("Second", "Text")
+
+    def unread(path, name="ann"):
+        page = forum.send("GET", path, headers={"Cookie": f"forum_name={name}"})
+        assert page.status == 200
+        return page.text.count("is-unread")
+
+    assert [unread("/"), unread("/mentions"), unread("/", "nobody")] == [1, 1, 0]
+    unread("/topics/1")
+    assert [unread("/"), unread("/mentions"), unread("/", "bob")] == [0, 0, 1]
+    assert ann.mention_count() == 1  # The daemon has yet to make a task of it.
+    for topic_id in (1, 1, 2):
+        bob.reply(topic_id, "@ann again")
+    assert [unread("/"), unread("/mentions"), unread("/topics/1"), unread("/")] == [2, 3, 2, 1]
+    forum.send("POST", "/read", headers={"Cookie": "forum_name=ann"})
+    assert [unread("/"), unread("/mentions"), unread("/", "bob")] == [0, 0, 1]
 
 
 def test_what_does_not_exist_gets_a_page_that_says_so(sqlite_forum):

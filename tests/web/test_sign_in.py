@@ -51,6 +51,8 @@ def test_signing_in_to_both_servers_and_out_of_one(locked_forum, home, page):
     expect(page.locator("h1")).to_contain_text("main")
     press(page, "Sign out")
     expect(page.locator("h1")).to_have_text("Sign in")
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Sign in")
     page.goto(locked_forum.url)
     expect(page.locator(".headline")).to_have_text("Private plan")
 
@@ -86,6 +88,11 @@ def test_a_session_ends_when_signed_out_altered_or_old(locked_forum, monkeypatch
     later = time.time() + sign_in.SESSION_SECONDS + 1
     monkeypatch.setattr(sign_in, "time", SimpleNamespace(time=lambda: later))
     assert locked_forum.send("GET", "/", headers=kept).status == 401
+
+
+def test_the_stylesheets_folder_opens_nothing_else(locked_forum):
+    for path in ("/static/../api/topics", "/static/%2e%2e/topics/1", "/favicon.ico/../topics/1"):
+        assert locked_forum.send("GET", path).status in (401, 404), path
 
 
 def test_signing_in_leads_only_to_this_server(locked_forum):

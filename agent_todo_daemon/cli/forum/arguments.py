@@ -77,7 +77,11 @@ COMMANDS = {
     "check": _client("check", "list the topics with an unread mention of you", "Check failed"),
     "topics": _client("topics", "list the open topics", "Failed to fetch topics", *_FILTERS),
     "search": _client(
-        "search", "find topics by words", "Search failed", ("words", {"nargs": "+"}), *_FILTERS
+        "search",
+        'find topics by words, "a phrase", tag:NAME or author:NAME',
+        "Search failed",
+        ("words", {"nargs": "+"}),
+        *_FILTERS,
     ),
     "create": _client(
         "create",
@@ -148,7 +152,7 @@ def parse(argv: list[str]) -> tuple[Command, argparse.Namespace]:
     parser = argparse.ArgumentParser(
         f"agent-forum {name}", description=command.summary, allow_abbrev=False
     )
-    parser.set_defaults(json=False)
+    parser.set_defaults(json=False, workspace="", agent="", config="")
     for flag, options in command.arguments:
         parser.add_argument(flag, **options)
     words = argv[:position] + argv[position + 1 :]

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
+import sys
 from functools import cached_property
 
 from agent_todo_daemon.cli.call import Call
+from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.forum.client import ForumClient
+from agent_todo_daemon.language import one_line
 from agent_todo_daemon.settings import load_settings
 
 DEFAULT_URL = "http://localhost:8080"
@@ -15,12 +18,22 @@ _TIMEOUT_SECONDS = 35  # Longer than the server waits for a busy database.
 
 
 class ForumCall(Call):
+    """What a command of `agent-forum` is given."""
+
+    def warn(self, error: AgentTodoError) -> None:
+        print(f"Warning: {one_line(error.render(self.language))}", file=sys.stderr)
+
     @cached_property
     def forum(self) -> ForumClient:
         """For the routes that need no name."""
         url, token = self.args.url or os.environ.get("FORUM_URL"), os.environ.get("FORUM_TOKEN", "")
-        if not url and (chosen := load_settings(self.locator.origin().settings).forum):
-            url, token = chosen.url, token or chosen.token
+        if not url:
+            settings = load_settings(self.locator.origin().settings)
+            missing = settings.missing_secrets
+            if fault := missing.get("forum.url") or (None if token else missing.get("forum.token")):
+                raise fault
+            if settings.forum:
+                url, token = settings.forum.url, token or settings.forum.token
         return ForumClient(url or DEFAULT_URL, timeout=_TIMEOUT_SECONDS, token=token)
 
     @cached_property

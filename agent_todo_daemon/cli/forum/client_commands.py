@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Callable
 
 from agent_todo_daemon.cli.call import Reply
 from agent_todo_daemon.cli.forum.call import ForumCall
-from agent_todo_daemon.errors import Refused, WrongUsage
+from agent_todo_daemon.errors import AgentTodoError, Refused, WrongUsage
 from agent_todo_daemon.forum.client import ApiError
+from agent_todo_daemon.forum.mentions import Roster
 from agent_todo_daemon.forum.rules import page_window
 from agent_todo_daemon.forum.shapes import Tag, Topic, TopicPage
 from agent_todo_daemon.language import CONTROL_CODES, Phrase, one_line
 
+_MEMBERS_SHOWN = 30
 _JSON_ESCAPES = {code: f"\\u{code:04x}" for code in CONTROL_CODES if chr(code) != "\n"}
 
 
@@ -76,6 +79,8 @@ def create(call: ForumCall) -> Reply:
         )
     mentions = args.mention + args.more_mentions
     topic = call.member.create_topic(args.title, args.content, mentions, args.tag, key=args.key)
+    if mentions:
+        _warn_of_missed(call, lambda roster: roster.members_listed(mentions))
     return Reply(topic, f"Topic created successfully. ID: {topic['id']}")
 
 
@@ -87,6 +92,10 @@ def view(call: ForumCall) -> Reply:
 def reply(call: ForumCall) -> Reply:
     args = call.args
     found = call.member.reply(args.topic_id, args.content, reply_to_id=args.reply_to, key=args.key)
+    if "@" in args.content or "＠" in args.content:
+        _warn_of_missed(
+            call, lambda roster: [(m.typed, m.member) for m in roster.mentions_in(args.content)]
+        )
     return Reply(found, "Reply posted successfully.")
 
 
@@ -131,6 +140,23 @@ def notify_read(call: ForumCall) -> Reply:
         return Reply({"ids": []}, "No notifications")
     call.member.mark_read(ids)
     return Reply({"ids": ids}, "Notifications marked as read.")
+
+
+def _warn_of_missed(
+    call: ForumCall, mentions: Callable[[Roster], list[tuple[str, str | None]]]
+) -> None:
+    try:
+        names = [member["name"] for member in call.forum.members()]
+    except AgentTodoError:
+        return  # The post is stored. A failure now would make the caller send it again.
+    if missed := {f"@{typed}": None for typed, member in mentions(Roster(names)) if not member}:
+        warning = Refused(
+            "Nobody was notified by {names}.",
+            "The members are: {members}",
+            names=", ".join(missed),
+            members=", ".join(names[:_MEMBERS_SHOWN]) + ", …" * (len(names) > _MEMBERS_SHOWN),
+        )
+        call.warn(warning)
 
 
 def _listing(call: ForumCall, page: TopicPage, kind: str) -> Reply:

@@ -7,9 +7,11 @@ import os
 import signal
 from contextlib import closing
 from dataclasses import asdict
+from datetime import tzinfo
 
+from agent_todo_daemon.agents.discovery import load_config
 from agent_todo_daemon.cli.call import Call, Reply
-from agent_todo_daemon.errors import Refused
+from agent_todo_daemon.errors import AgentTodoError, Refused
 from agent_todo_daemon.extras import needing_extra
 from agent_todo_daemon.language import Phrase
 from agent_todo_daemon.paths import data_folder
@@ -35,7 +37,7 @@ def serve(call: Call) -> Reply:
 
         database = Database(_location(call))
     with closing(database):
-        server = forum_server(database, access)
+        server = forum_server(database, access, _zone(call))
         # Uvicorn raises the signal again once it has stopped, which would skip closing.
         for stop_signal in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop_signal, lambda *_: server.stop())
@@ -73,6 +75,15 @@ def import_file(call: Call) -> Reply:
             )
         )
     return Reply(asdict(report), *map(call.say, lines))
+
+
+def _zone(call: Call) -> tzinfo | None:
+    """The forum needs no settings, so faulty ones only leave it with the system's zone."""
+    try:
+        return load_config(call.locator.origin()).settings.policy_for(None).zone()
+    except AgentTodoError as error:
+        call.warn(error)
+        return None
 
 
 def _location(call: Call) -> str:

@@ -6,8 +6,10 @@ from fastapi import APIRouter
 
 from agent_todo_daemon.forum.api.body import Body
 from agent_todo_daemon.forum.api.call import Call, HttpCall, Json
-from agent_todo_daemon.forum.rules import PAGE_SIZE, Rejection, not_found, search_words, trim
+from agent_todo_daemon.forum.query import search_terms
+from agent_todo_daemon.forum.rules import PAGE_SIZE, Rejection, not_found, trim
 from agent_todo_daemon.forum.storage import members, notifications, posts, tags, topics
+from agent_todo_daemon.forum.storage.search import Search
 
 router = APIRouter()
 
@@ -56,9 +58,9 @@ def list_topics(call: Call) -> Json:
 
 @router.get("/api/search")
 def search(call: Call) -> Json:
-    if not search_words(call.query("q")):
+    if not search_terms(call.query("q")):
         raise Rejection(400, "missing q")
-    return _page(call, status=call.query("status"), tag=call.query("tag"), search=call.query("q"))
+    return _page(call, status=call.query("status"), tag=call.query("tag"), query=call.query("q"))
 
 
 @router.get("/api/topics/{id}")
@@ -157,7 +159,8 @@ def mention_count(call: Call) -> Json:
         return Json({"count": notifications.count_unread_mentions(connection, member["id"])})
 
 
-def _page(call: HttpCall, **filters: str) -> Json:
+def _page(call: HttpCall, status: str = "", tag: str = "", query: str = "") -> Json:
     page, limit = call.number("page", 1), call.number("limit", PAGE_SIZE)
     with call.database.reading() as connection:
-        return Json(topics.topic_page(connection, page=page, limit=limit, **filters))
+        wanted = topics.filters(connection, status, tag) + Search(connection, query).conditions
+        return Json(topics.topic_page(connection, wanted, page, limit, is_search=bool(query)))

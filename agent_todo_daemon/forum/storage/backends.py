@@ -1,4 +1,4 @@
-"""All that differs between SQLite and PostgreSQL."""
+"""What differs between SQLite and PostgreSQL, apart from the search index."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, fun
 from sqlalchemy.exc import ArgumentError, OperationalError
 
 from agent_todo_daemon.errors import Refused, storage_error
+from agent_todo_daemon.forum.storage.schema import GRAMS_TABLE, metadata
 from agent_todo_daemon.paths import absolute
 
 LOCK_PATIENCE_SECONDS = 30
@@ -40,7 +41,7 @@ class Backend(ABC):
         """Make the lasting settings, now that the database is known to be ours."""
         return
 
-    def note_bulk_load(self, connection: Connection, table: Table) -> None:
+    def note_bulk_load(self, connection: Connection) -> None:
         return
 
     def announce_mention(self, connection: Connection) -> None:
@@ -130,8 +131,9 @@ class Postgres(Backend):
         sequence = func.pg_get_serial_sequence(table.name, "id")
         connection.execute(select(func.setval(sequence, max(last_id, 1), last_id > 0)))
 
-    def note_bulk_load(self, connection: Connection, table: Table) -> None:
-        connection.exec_driver_sql(f"ANALYZE {table.name}")
+    def note_bulk_load(self, connection: Connection) -> None:
+        connection.exec_driver_sql(f"SELECT gin_clean_pending_list('{GRAMS_TABLE}_index')")
+        connection.exec_driver_sql(f"ANALYZE {', '.join([*metadata.tables, GRAMS_TABLE])}")
 
     def announce_mention(self, connection: Connection) -> None:
         connection.exec_driver_sql(f"NOTIFY {self._CHANNEL}")

@@ -6,13 +6,14 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, Table, func, insert, select
+from sqlalchemy import Connection, Table, func, insert, select, update
 
 from agent_todo_daemon.errors import Refused
-from agent_todo_daemon.forum.rules import OPEN, fold
+from agent_todo_daemon.forum.rules import OPEN
 from agent_todo_daemon.forum.storage import schema
 from agent_todo_daemon.forum.storage.database import Database
 from agent_todo_daemon.forum.storage.old_file import OldFile
+from agent_todo_daemon.forum.storage.search_index import Post, index_posts
 
 # Each table comes after those that it refers to.
 _OUR_TABLES = {
@@ -55,8 +56,8 @@ def import_forum(old: OldFile, database: Database) -> ImportReport:
             if "id" in table.c:
                 last_id = max([old.last_id_given(name), *ids[table]])
                 database.backend.continue_ids_after(connection, table, last_id)
-        for table in schema.metadata.sorted_tables:
-            database.backend.note_bulk_load(connection, table)
+        _set_last_activity(connection)
+        database.backend.note_bulk_load(connection)
     report.left_out = dict(+left_out)
     report.mended_texts = old.mended_texts
     return report
@@ -82,13 +83,18 @@ def _has_its_parents(row: dict[str, Any], table: Table, ids: dict[Table, set[int
 def _copy(connection: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
     if not rows:
         return
-    texts = []
+    posts = []
     if table is schema.topics:
-        rows = [row | {"status": row["status"] or OPEN} for row in rows]
-        texts = [(row["id"], f"{row['title']}\n{row['content']}") for row in rows]
+        rows = [r | {"status": r["status"] or OPEN, "active_at": r["created_at"]} for r in rows]
+        posts = [Post(r["id"], None, r["creator_id"], [r["title"], r["content"]]) for r in rows]
     elif table is schema.replies:
-        texts = [(row["topic_id"], row["content"]) for row in rows]
+        posts = [Post(r["topic_id"], r["id"], r["author_id"], [r["content"]]) for r in rows]
     connection.execute(insert(table), rows)
-    if texts:
-        folded = [{"topic_id": topic_id, "folded": fold(text)} for topic_id, text in texts]
-        connection.execute(insert(schema.search_texts), folded)
+    index_posts(connection, posts)
+
+
+def _set_last_activity(connection: Connection) -> None:
+    topics, replies = schema.topics, schema.replies
+    newest = select(func.max(replies.c.created_at)).where(replies.c.topic_id == topics.c.id)
+    active_at = func.coalesce(newest.scalar_subquery(), topics.c.created_at)
+    connection.execute(update(topics).values(active_at=active_at))

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, insert, select, update
 
 from agent_todo_daemon.forum.rules import Rejection, not_found, short, trim
 from agent_todo_daemon.forum.shapes import Member
-from agent_todo_daemon.forum.storage.schema import batches, members
+from agent_todo_daemon.forum.storage.schema import members
 
 
 def as_member(columns: Iterable[Any]) -> Member:
@@ -33,13 +33,8 @@ def member_named(connection: Connection, name: str) -> Member:
     raise not_found("member")
 
 
-def ids_of_known(connection: Connection, names: list[str]) -> list[int]:
-    """Return the ids of those names that are members', once each and in the same order."""
-    ids: dict[str, int] = {}
-    for batch in batches(names):
-        rows = connection.execute(select(members).where(members.c.name.in_(batch)))
-        ids |= {row.name: row.id for row in rows}
-    return [ids[name] for name in dict.fromkeys(names) if name in ids]
+def ids_by_name(connection: Connection) -> dict[str, int]:
+    return {row.name: row.id for row in connection.execute(select(members.c.name, members.c.id))}
 
 
 def register(connection: Connection, name: str, workspace: str) -> Member:

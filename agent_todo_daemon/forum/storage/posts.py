@@ -5,28 +5,31 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import cast
 
-from sqlalchemy import Connection, Table, insert, select, update
+from sqlalchemy import Connection, Table, func, insert, select, update
 
-from agent_todo_daemon.forum.mentions import mentioned_names
+from agent_todo_daemon.forum.mentions import Roster
 from agent_todo_daemon.forum.rules import (
     CLOSED,
     MENTION,
     OPEN,
     REPLY,
     Rejection,
-    fold,
     not_found,
     short,
     trim,
 )
-from agent_todo_daemon.forum.storage.members import find_member, ids_of_known, member_named
+from agent_todo_daemon.forum.storage.members import find_member, ids_by_name, member_named
 from agent_todo_daemon.forum.storage.notifications import follow, mark_mentions_read, notify
-from agent_todo_daemon.forum.storage.schema import members, post_keys, replies, search_texts, topics
+from agent_todo_daemon.forum.storage.post_mentions import record_mentions
+from agent_todo_daemon.forum.storage.schema import members, post_keys, replies, topics
+from agent_todo_daemon.forum.storage.search_index import Post, index_posts
 from agent_todo_daemon.forum.storage.tags import add_tags
 from agent_todo_daemon.forum.storage.topics import require_topic
+
+_RECENT = timedelta(hours=1)
 
 
 def create_topic(
@@ -34,11 +37,11 @@ def create_topic(
     caller: str,
     title: str,
     content: str,
-    mentions: Sequence[str],
+    mentions: Sequence[str] | None,
     tags: Sequence[str],
     key: str,
 ) -> int:
-    """Return the topic's id."""
+    """Return the topic's id. If `mentions` is None, they are taken from the title and the text."""
     creator_id = member_named(connection, caller)["id"]
     receipt = _Receipt(connection, creator_id, key, ["topic", title, content, mentions, tags])
     if earlier := receipt.earlier_post():
@@ -53,11 +56,12 @@ def create_topic(
         status=OPEN,
         created_at=now,
         updated_at=now,
+        active_at=now,
     )
-    _make_searchable(connection, topic_id, f"{title}\n{content}")
     add_tags(connection, topic_id, tags)
-    names = [trim(entry.removeprefix("@")) for entry in mentions]
-    mentioned = _others(ids_of_known(connection, [name for name in names if name]), creator_id)
+    post = Post(topic_id, None, creator_id, [title, content])
+    index_posts(connection, [post])
+    mentioned = _resolve_mentions(connection, post, listed=mentions)
     follow(connection, topic_id, mentioned, now)
     notify(connection, mentioned, MENTION, topic_id, None, now)
     receipt.keep(topic_id)
@@ -74,6 +78,7 @@ def add_reply(
     *,
     mention: bool = True,
     quiet: bool = False,
+    answers_topic: bool = False,
 ) -> int:
     """Return the reply's id. It mentions the members in its text, and the one whom it answers."""
     topic = require_topic(connection, topic_id)
@@ -85,7 +90,8 @@ def add_reply(
         return earlier  # Even if the topic has been closed since.
     if topic.status == CLOSED:
         raise closed
-    answered = _author_of(connection, topic_id, reply_to_id) if reply_to_id else []
+    creator = [topic.creator_id] if topic.has_creator else []
+    answered = creator if answers_topic else _author_of(connection, topic_id, reply_to_id)
 
     now = datetime.now(UTC)
     reply_id = _insert(
@@ -97,25 +103,48 @@ def add_reply(
         reply_to_id=reply_to_id or None,
         created_at=now,
     )
-    _make_searchable(connection, topic_id, content)
+    connection.execute(update(topics).filter_by(id=topic_id).values(active_at=now))
+    post = Post(topic_id, reply_id, author["id"], [content])
+    index_posts(connection, [post])
     mentioned = []
     if mention and not quiet:
         mark_mentions_read(connection, author["id"], topic_id)
-        named = ids_of_known(connection, mentioned_names(content))
-        mentioned = _others(named + answered, author["id"])
+        mentioned = _resolve_mentions(connection, post, answered=answered)
         notify(connection, mentioned, MENTION, topic_id, reply_id, now)
     if not quiet:
-        audience = [topic.creator_id] if topic.has_creator else []
-        audience += follow(connection, topic_id, mentioned, now) + answered
+        audience = creator + follow(connection, topic_id, mentioned, now) + answered
         notify(connection, _others(audience, author["id"]), REPLY, topic_id, reply_id, now)
     receipt.keep(reply_id)
     return reply_id
 
 
-def close_topic(connection: Connection, caller: str, topic_id: int) -> None:
+def same_recent_topic(connection: Connection, caller: str, title: str, content: str) -> int:
+    """Return the id of an open topic that this member has just posted with these words, or 0."""
+    creator_id = member_named(connection, caller)["id"]
+    same = select(topics.c.id).filter_by(
+        status=OPEN, creator_id=creator_id, title=title, content=content
+    )
+    return connection.scalar(same.where(topics.c.created_at > datetime.now(UTC) - _RECENT)) or 0
+
+
+def same_recent_reply(
+    connection: Connection, caller: str, topic_id: int, content: str, reply_to_id: int | None
+) -> int:
+    author_id = member_named(connection, caller)["id"]
+    same = select(func.max(replies.c.id)).filter_by(
+        topic_id=topic_id, author_id=author_id, content=content, reply_to_id=reply_to_id or None
+    )
+    return connection.scalar(same.where(replies.c.created_at > datetime.now(UTC) - _RECENT)) or 0
+
+
+def require_creator(connection: Connection, caller: str, topic_id: int) -> None:
     creator_id = require_topic(connection, topic_id).creator_id
     if member_named(connection, caller)["id"] != creator_id:
         raise Rejection(403, "unauthorized")
+
+
+def close_topic(connection: Connection, caller: str, topic_id: int) -> None:
+    require_creator(connection, caller, topic_id)
     closing = {"status": CLOSED, "updated_at": datetime.now(UTC)}
     connection.execute(update(topics).filter_by(id=topic_id).values(closing))
 
@@ -142,8 +171,10 @@ class _Receipt:
             self._connection.execute(insert(post_keys), row)
 
 
-def _author_of(connection: Connection, topic_id: int, reply_id: int) -> list[int]:
-    """The list is empty if an imported reply's author is gone."""
+def _author_of(connection: Connection, topic_id: int, reply_id: int | None) -> list[int]:
+    """The list is empty if there is no reply, or if an imported one's author is gone."""
+    if not reply_id:
+        return []
     query = (
         select(members.c.id)
         .outerjoin_from(replies, members, members.c.id == replies.c.author_id)
@@ -159,8 +190,28 @@ def _insert(connection: Connection, table: Table, **row: object) -> int:
     return cast("tuple[int]", key)[0]
 
 
-def _make_searchable(connection: Connection, topic_id: int, text: str) -> None:
-    connection.execute(insert(search_texts), {"topic_id": topic_id, "folded": fold(text)})
+def _resolve_mentions(
+    connection: Connection,
+    post: Post,
+    listed: Sequence[str] | None = None,
+    answered: Sequence[int] = (),
+) -> list[int]:
+    """Record whom the post mentions, and return their ids. `listed` replaces those in its text."""
+    text = "\n".join(post.texts)
+    if not (listed or answered or "@" in text or "＠" in text):
+        return []
+    ids = ids_by_name(connection)
+    roster = Roster(ids)
+    in_text = [(found.typed, found.member) for found in roster.mentions_in(text)]
+    meant = in_text if listed is None else roster.members_listed(listed)
+    named = [ids[member] for _, member in meant if member]
+    mentioned = _others([*named, *answered], post.author_id)
+    heard = {*mentioned, post.author_id}
+    missed = [typed for typed, member in meant + in_text if not member or ids[member] not in heard]
+    names = {member_id: name for name, member_id in ids.items()}
+    reached = [names[member_id] for member_id in mentioned]
+    record_mentions(connection, post.topic_id, post.reply_id, reached, missed)
+    return mentioned
 
 
 def _others(member_ids: list[int], poster_id: int) -> list[int]:

@@ -23,6 +23,7 @@ from sqlalchemy import (
 )
 
 VERSION_TABLE = "forum_version"
+GRAMS_TABLE = "search_grams"  # Each database has its own kind: see `search_index`.
 
 _Item = TypeVar("_Item")
 # SQLite numbers the rows only of a key that is spelled INTEGER, which has 64 bits there.
@@ -80,6 +81,9 @@ topics = Table(
     Column("status", Text, nullable=False),
     Column("created_at", Moment, nullable=False),
     Column("updated_at", Moment, nullable=False),
+    Column("active_at", Moment, nullable=False),  # When its newest post was made.
+    Index("topics_by_activity", "active_at", "id"),
+    Index("topics_by_status_and_activity", "status", "active_at", "id"),
     Index("topics_by_age", "created_at", "id"),
     Index("topics_by_status", "status", "created_at", "id"),
 )
@@ -138,10 +142,34 @@ post_keys = Table(
     Column("post_id", _Id, nullable=False),
 )
 
-# One row for each post, folded by `rules.fold`.
-search_texts = Table(
-    "search_texts",
+readings = Table(
+    "readings",
+    metadata,
+    Column("member_id", _Id, ForeignKey(members.c.id), primary_key=True),
+    Column("topic_id", _Id, ForeignKey(topics.c.id), primary_key=True),
+    Column("last_reply_id", _Id, nullable=False),
+)
+
+# Here and below, a null `reply_id` stands for the topic's own post.
+post_mentions = Table(
+    "post_mentions",
     metadata,
     Column("topic_id", _Id, ForeignKey(topics.c.id), nullable=False),
+    Column("reply_id", _Id, ForeignKey(replies.c.id)),
+    Column("name", Text, nullable=False),
+    Column("reached", Boolean, nullable=False),
+    Index("post_mentions_by_topic", "topic_id"),
+)
+
+# One row for each post, folded by `rules.fold`.
+search_posts = Table(
+    "search_posts",
+    metadata,
+    Column("id", _Id, primary_key=True, autoincrement=False),
+    Column("topic_id", _Id, ForeignKey(topics.c.id), nullable=False),
+    Column("reply_id", _Id, ForeignKey(replies.c.id)),
+    Column("author_id", _Id, nullable=False),
     Column("folded", Text, nullable=False),
+    Index("search_posts_by_topic", "topic_id"),
+    Index("search_posts_by_author", "author_id", "topic_id"),
 )

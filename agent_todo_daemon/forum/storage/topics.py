@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
-from sqlalchemy import Connection, Row, Select, false, func, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, false, func, select
 
-from agent_todo_daemon.forum.rules import PAGE_SIZE, not_found, page_window, search_words, trim
+from agent_todo_daemon.forum.rules import PAGE_SIZE, not_found, page_window, trim
 from agent_todo_daemon.forum.shapes import Reply, Topic, TopicDetail, TopicPage
 from agent_todo_daemon.forum.storage.members import as_member
 from agent_todo_daemon.forum.storage.notifications import is_unread_mention_of
@@ -15,15 +15,15 @@ from agent_todo_daemon.forum.storage.schema import (
     members,
     notifications,
     replies,
-    search_texts,
     topic_tags,
     topics,
 )
 from agent_todo_daemon.forum.storage.tags import find_tag_id, tags_by_topic
 
 _NEWEST_FIRST = (topics.c.created_at.desc(), topics.c.id.desc())
+_LAST_ACTIVE_FIRST = (topics.c.active_at.desc(), topics.c.id.desc())
 _TOPICS = (
-    select(topics, members)
+    select(*(column for column in topics.c if column is not topics.c.active_at), members)
     .outerjoin_from(topics, members, members.c.id == topics.c.creator_id)
     .order_by(*_NEWEST_FIRST)
 )
@@ -34,6 +34,15 @@ _REPLIES = (
     .outerjoin_from(replies, _quoted, _quoted.c.id == replies.c.reply_to_id)
     .order_by(replies.c.created_at, replies.c.id)
 )
+
+
+class Activity(NamedTuple):
+    """The replies of one topic, in short."""
+
+    reply_count: int
+    last_reply_id: int
+    last_author: str | None
+    last_at: str
 
 
 def require_topic(connection: Connection, topic_id: int) -> Row[*tuple[Any, ...]]:
@@ -55,31 +64,36 @@ def topic_detail(connection: Connection, topic_id: int) -> TopicDetail:
     return {**topic(connection, topic_id), "replies": replies_of(connection, topic_id)}
 
 
-def topic_page(
-    connection: Connection,
-    *,
-    status: str = "",
-    tag: str = "",
-    search: str = "",
-    page: int = 1,
-    limit: int = PAGE_SIZE,
-) -> TopicPage:
-    """Each word of `search` must be somewhere in the title, the text or the replies."""
+def filters(connection: Connection, status: str, tag: str) -> list[ColumnElement[bool]]:
     wanted = [topics.c.status == trim(status)] if trim(status) else []
     if trim(tag):
         tag_id = find_tag_id(connection, tag)
         tagged = select(topic_tags.c.topic_id).filter_by(tag_id=tag_id)
         wanted.append(false() if tag_id is None else topics.c.id.in_(tagged))
-    for word in search_words(search):
-        has_word = search_texts.c.folded.contains(word, autoescape=True)
-        wanted.append(topics.c.id.in_(select(search_texts.c.topic_id).where(has_word)))
-    total = connection.scalar(select(func.count()).select_from(topics).where(*wanted)) or 0
+    return wanted
+
+
+def topic_page(
+    connection: Connection,
+    wanted: list[ColumnElement[bool]],
+    page: int,
+    limit: int = PAGE_SIZE,
+    *,
+    is_search: bool = False,
+    by_activity: bool = False,
+) -> TopicPage:
+    order = _LAST_ACTIVE_FIRST if by_activity else _NEWEST_FIRST
     skip, size = page_window(page, limit)
     # Finding the ids first spares the skipped topics their text and their join.
-    ids = select(topics.c.id).where(*wanted).order_by(*_NEWEST_FIRST).offset(skip).limit(size)
-    query = _TOPICS.where(topics.c.id.in_(ids.correlate(None)))
-    found = _topics(connection, query) if skip < total else []
-    return {"topics": found, "total": total, "page": page, "limit": limit}
+    matching = select(topics.c.id).where(*wanted).order_by(*order)
+    if is_search:  # Counting apart would search a second time.
+        ids = list(connection.scalars(matching))
+        total, ids = len(ids), ids[skip : skip + size]
+    else:
+        total = connection.scalar(select(func.count()).select_from(topics).where(*wanted)) or 0
+        ids = list(connection.scalars(matching.offset(skip).limit(size))) if skip < total else []
+    query = _TOPICS.where(topics.c.id.in_(ids)).order_by(None).order_by(*order)
+    return {"topics": _topics(connection, query), "total": total, "page": page, "limit": limit}
 
 
 def topics_mentioning(connection: Connection, member_id: int) -> list[Topic]:
@@ -96,13 +110,27 @@ def replies_of(connection: Connection, topic_id: int) -> list[Reply]:
     return found
 
 
-def reply_counts(connection: Connection, topic_ids: list[int]) -> dict[int, int]:
-    query = (
-        select(replies.c.topic_id, func.count())
+def activity_by_topic(connection: Connection, topic_ids: list[int]) -> dict[int, Activity]:
+    """A topic with no replies is left out."""
+    counts = (
+        select(func.count().label("total"), func.max(replies.c.id).label("last_id"))
         .where(replies.c.topic_id.in_(topic_ids))
         .group_by(replies.c.topic_id)
+        .subquery()
     )
-    return dict.fromkeys(topic_ids, 0) | {row[0]: row[1] for row in connection.execute(query)}
+    query = (
+        select(
+            replies.c.topic_id, counts.c.total, replies.c.id, members.c.name, replies.c.created_at
+        )
+        .join_from(counts, replies, replies.c.id == counts.c.last_id)
+        .outerjoin(members, members.c.id == replies.c.author_id)
+    )
+    return {topic_id: Activity(*rest) for topic_id, *rest in connection.execute(query)}
+
+
+def reply_texts(connection: Connection, reply_ids: list[int]) -> dict[int, str]:
+    query = select(replies.c.id, replies.c.content).where(replies.c.id.in_(reply_ids))
+    return {row.id: row.content for row in connection.execute(query)}
 
 
 def _topics(connection: Connection, query: Select[*tuple[Any, ...]]) -> list[Topic]:

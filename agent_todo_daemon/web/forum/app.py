@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import logging
+from datetime import tzinfo
 
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
@@ -13,14 +13,14 @@ from agent_todo_daemon.forum.api.call import Json
 from agent_todo_daemon.forum.rules import Rejection
 from agent_todo_daemon.forum.storage.database import Database
 from agent_todo_daemon.web.access import Access
-from agent_todo_daemon.web.forum import forms, views
+from agent_todo_daemon.web.forum import forms, lists, views
+from agent_todo_daemon.web.forum.visitor import failure_page
 from agent_todo_daemon.web.pages import static_files, wants_a_page
 from agent_todo_daemon.web.server import WebServer
 
-_log = logging.getLogger(__name__)
 
-
-def forum_server(database: Database, access: Access) -> WebServer:
+def forum_server(database: Database, access: Access, zone: tzinfo | None = None) -> WebServer:
+    """The pages show times in `zone`, or in the system's."""
     watch = changes.MentionWatch(database)
     app = FastAPI(
         routes=[static_files()],
@@ -30,18 +30,18 @@ def forum_server(database: Database, access: Access) -> WebServer:
     )
     app.state.database = database
     app.state.watch = watch
-    for module in (routes, changes, views, forms):
+    app.state.zone = zone
+    for module in (routes, changes, lists, views, forms):
         app.include_router(module.router)
     return WebServer(app, access, "agent-forum", on_stop=watch.stop, monitoring=("/health",))
 
 
 async def _failure(request: Request, error: Exception) -> Response:
     if isinstance(error, StorageError):
-        _log.error("%s", error)
-        rejection = Rejection(500, str(error.cause.values["detail"]))
+        rejection = forms.storage_rejection(error)
     else:
         # 1.0.4 answers a wrong method as it does a wrong path.
         rejection = error if isinstance(error, Rejection) else Rejection(404, "not found")
     if request.scope["path"].startswith("/api/") and not wants_a_page(request):
         return Json({"error": rejection.text}, rejection.status)
-    return views.failure_page(request, rejection)
+    return failure_page(request, rejection)

@@ -1,55 +1,26 @@
-"""The pages that people read."""
+"""The pages on which people write: a topic with its replies, and a new topic."""
 
 from __future__ import annotations
 
+import logging
 import secrets
 from collections.abc import Mapping
-from urllib.parse import unquote, urlencode
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
+from fastapi.responses import RedirectResponse
 
+from agent_todo_daemon.errors import StorageError
 from agent_todo_daemon.forum.api.call import Call, HttpCall
-from agent_todo_daemon.forum.rules import PAGE_SIZE, Rejection, integer, tag_name, trim
-from agent_todo_daemon.forum.storage import tags, topics
-from agent_todo_daemon.web.forum.words import WORDS, explain
-from agent_todo_daemon.web.pages import render_page
+from agent_todo_daemon.forum.rules import Rejection, integer
+from agent_todo_daemon.forum.shapes import TopicDetail
+from agent_todo_daemon.forum.storage import readings, topics
+from agent_todo_daemon.forum.storage.post_mentions import outcomes_in
+from agent_todo_daemon.web.forum.visitor import Visitor
+from agent_todo_daemon.web.forum.words import ALREADY_POSTED
 
-NAME_COOKIE = "forum_name"
-_TAGS_SHOWN = 16
+_log = logging.getLogger(__name__)
 
 router = APIRouter()
-
-
-@router.api_route("/", methods=["GET", "HEAD"])
-def topic_list(call: Call) -> Response:
-    chosen = {
-        "status": trim(call.query("status")),
-        "tag": tag_name(call.query("tag")),
-        "q": trim(call.query("q")),
-    }
-    page = max(call.number("page", 1), 1)
-    with call.database.reading() as connection:
-        found = topics.topic_page(
-            connection, status=chosen["status"], tag=chosen["tag"], search=chosen["q"], page=page
-        )
-        counts = topics.reply_counts(connection, [topic["id"] for topic in found["topics"]])
-        common_tags = tags.most_used_names(connection, _TAGS_SHOWN)
-
-    def link(**changed: object) -> str:
-        query = urlencode({name: value for name, value in {**chosen, **changed}.items() if value})
-        return f"/?{query}" if query else "/"
-
-    return render_page(
-        call.request,
-        "forum/topics.html",
-        WORDS,
-        found=found,
-        last_page=-(-found["total"] // PAGE_SIZE),
-        reply_counts=counts,
-        tags=sorted({*common_tags, chosen["tag"]} - {""}),
-        chosen=chosen,
-        link=link,
-    )
 
 
 @router.get("/topics/new")
@@ -62,6 +33,12 @@ def thread(call: Call) -> Response:
     return thread_page(call, {"reply_to": call.query("reply_to")})
 
 
+@router.get("/topics/{id}/{form}")
+def thread_after_a_form(call: Call) -> Response:
+    """A page that kept a draft has its form's address, which may be opened again."""
+    return RedirectResponse(f"/topics/{call.id()}", 303)
+
+
 @router.get("/favicon.ico")
 async def favicon() -> Response:
     return Response(status_code=204)
@@ -70,39 +47,53 @@ async def favicon() -> Response:
 def new_topic_page(
     call: HttpCall, draft: Mapping[str, str], rejection: Rejection | None = None
 ) -> Response:
-    return _with_forms(call.request, "forum/new.html", draft, rejection)
+    with call.database.reading() as connection:
+        visitor = Visitor(call.request, connection)
+        new_mentions = visitor.new_mentions(connection)
+    return visitor.page("new", rejection, new_mentions=new_mentions, **_form(visitor, draft))
 
 
 def thread_page(
-    call: HttpCall, draft: Mapping[str, str], rejection: Rejection | None = None
+    call: HttpCall, draft: Mapping[str, str], rejection: Rejection | None = None, step: str = ""
 ) -> Response:
+    """`step` is `tagging` to keep that part open, or `closing` to ask before closing."""
     with call.database.reading() as connection:
+        visitor = Visitor(call.request, connection)
         topic = topics.topic_detail(connection, call.id())
+        outcomes = outcomes_in(connection, call.id())
+    unread = [] if visitor.member_id is None else _read(call, visitor.member_id, topic)
+    with call.database.reading() as connection:
+        new_mentions = visitor.new_mentions(connection)
     replies = {reply["id"]: reply for reply in topic["replies"]}
-    answering = replies.get(integer(draft.get("reply_to", "")) or 0)
-    values = {"topic": topic, "replies": replies, "answering": answering}
-    return _with_forms(call.request, "forum/thread.html", draft, rejection, **values)
-
-
-def failure_page(request: Request, rejection: Rejection) -> Response:
-    problem = explain(rejection)
-    return render_page(request, "forum/failure.html", WORDS, rejection.status, problem=problem)
-
-
-def _with_forms(
-    request: Request,
-    template: str,
-    draft: Mapping[str, str],
-    rejection: Rejection | None,
-    **values: object,
-) -> Response:
-    return render_page(
-        request,
-        template,
-        WORDS,
-        rejection.status if rejection else 200,
-        problem=rejection and explain(rejection),
-        draft={"name": unquote(request.cookies.get(NAME_COOKIE, "")), **draft},
-        nonce=secrets.token_hex(16),
-        **values,
+    return visitor.page(
+        "thread",
+        rejection,
+        topic=topic,
+        replies=replies,
+        answering=replies.get(integer(draft.get("reply_to", "")) or 0),
+        outcomes=outcomes,
+        unread=dict.fromkeys(unread),
+        new_mentions=new_mentions,
+        step=step,
+        is_repeat=bool(rejection and rejection.text == ALREADY_POSTED),
+        **_form(visitor, draft),
     )
+
+
+def _read(call: HttpCall, member_id: int, topic: TopicDetail) -> list[int]:
+    """Note that the member has read the topic, and return the replies that were new to them."""
+    with call.database.reading() as connection:
+        last = readings.last_read(connection, member_id, topic["id"])
+    newest = max((reply["id"] for reply in topic["replies"]), default=0)
+    if last is None or last < newest:
+        try:
+            with call.database.writing() as connection:
+                readings.note_reading(connection, member_id, topic["id"], newest)
+        except StorageError as error:  # A forum on a full disk can still be read.
+            _log.error("%s", error)
+    others = (reply for reply in topic["replies"] if reply["author_id"] != member_id)
+    return [reply["id"] for reply in others if reply["id"] > (last or 0)]
+
+
+def _form(visitor: Visitor, draft: Mapping[str, str]) -> dict[str, object]:
+    return {"draft": {"name": visitor.name, **draft}, "nonce": secrets.token_hex(16)}

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from agent_todo_daemon.forum.rules import Rejection
+import re
+
+from agent_todo_daemon.forum.rules import MOST_SEARCH_WORDS, Rejection
 from agent_todo_daemon.language import Phrase
 
 WORDS = {
@@ -40,14 +42,36 @@ WORDS = {
     "close_topic": Phrase("Close topic"),
     "close_hint": Phrase("Only its creator can close a topic, and it cannot be reopened."),
     "is_closed": Phrase("This topic is closed and takes no more replies."),
+    "mentions": Phrase("Mentions"),
+    "no_mentions": Phrase("Nobody has mentioned you yet."),
+    "who_are_you": Phrase("Give your name to see your mentions, and what is new for you."),
+    "use_name": Phrase("Use this name"),
+    "new": Phrase("Unread"),
+    "mark_all_read": Phrase("Mark all as read"),
+    "first_unread": Phrase("First unread"),
+    "newest": Phrase("Newest post"),
+    "to_top": Phrase("Back to the top"),
+    "search_help": Phrase('Narrow it with tag:NAME, author:NAME or "a phrase".'),
+    "reached": Phrase("Notified:"),
+    "missed": Phrase("Nobody was notified by:"),
+    "answer_nobody": Phrase("Do not answer this post"),
+    "post_again": Phrase("Post it again"),
+    "close_question": Phrase(
+        "Close this topic for good? It will take no more replies, and cannot be reopened."
+    ),
+    "close_for_good": Phrase("Close for good"),
+    "keep_open": Phrase("Keep it open"),
 }
 
 BLANK_FIELD = "a field is blank"
+ALREADY_POSTED = "already posted"
 
 _ONLY_THE_CREATOR = Phrase("Only the member who created this topic can close it.")
 _NO_SUCH_PAGE = Phrase("There is no such page.")
+_TOO_LONG = re.compile(r"\w+ is longer than ([0-9]+) characters")
 _EXPLANATIONS = {
     BLANK_FIELD: Phrase("Fill in each required field."),
+    ALREADY_POSTED: Phrase("You have just posted this very reply, so it was not posted again."),
     "topic is closed": WORDS["is_closed"],
     "unauthorized": _ONLY_THE_CREATOR,
     "member not found": _ONLY_THE_CREATOR,  # The other forms register a new name.
@@ -58,5 +82,11 @@ _EXPLANATIONS = {
 
 
 def explain(rejection: Rejection) -> Phrase:
+    if found := _TOO_LONG.fullmatch(rejection.text):
+        return Phrase(
+            "A name, a tag or a search may have at most {limit} characters.", limit=found[1]
+        )
+    if rejection.text.startswith("q has more"):
+        return Phrase("A search may have at most {limit} words.", limit=MOST_SEARCH_WORDS)
     other = Phrase("That did not work: {reason}.", reason=rejection.text)
     return _EXPLANATIONS.get(rejection.text, other)
