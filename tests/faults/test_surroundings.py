@@ -184,7 +184,8 @@ def test_a_writer_that_takes_no_lock_and_saves_in_place(home, ledger):
             file.write(text[len(text) // 2 :])
         ledger.acknowledged["a"].add(new["id"])
     ledger.check()
-    assert daemon.log.count("a: claimed") == 5
+    # The daemon logs a claim only after it has written the brief.
+    wait_for(lambda: daemon.log.count("a: claimed") == 5)
 
 
 def test_a_workspace_whose_pass_takes_minutes_stalls_no_other(home, ledger):
