@@ -9,7 +9,7 @@ from agent_todo_daemon.openclaw.config import Config, read_config
 from agent_todo_daemon.openclaw.generation import generation_named, generation_of
 from agent_todo_daemon.openclaw.location import locate
 from agent_todo_daemon.openclaw.roster import read_roster
-from tests.support.home import cases, todo, write
+from tests.support.home import cases, run, todo, write
 
 ROSTERS = [
     pytest.param(case, version, id=f"{case['name']}-{version}")
@@ -75,6 +75,19 @@ def test_a_profile_does_not_read_gateway_env(home):
     write(home.path / ".config/openclaw/gateway.env", "G=g")
     write(home.path / ".openclaw-p/openclaw.json", "{agents: {defaults: {workspace: '/${G}'}}}")
     assert workspaces(home, NEW, "p") == {"main": "/${G}"}
+
+
+@pytest.mark.parametrize("is_in_settings", [False, True])
+def test_an_mcp_server_finds_a_profile_as_the_manual_says(home, is_in_settings):
+    write(home.path / ".openclaw-work/openclaw.json", "{agents: {entries: {coder: {}}}}")
+    ws = home.workspace(".openclaw-work/workspace")
+    env = {"HOME": str(home.path), "PATH": str(home.bin)}
+    if is_in_settings:
+        home.settings("openclaw: {profile: work}")
+    else:
+        env |= {"OPENCLAW_STATE_DIR": "~/.openclaw-work", "OPENCLAW_PROFILE": "work"}
+    run("agent-todo", "add", "Found", "--agent", "coder", env=env, cwd="/")
+    assert [task["title"] for task in ws.stored] == ["Found"]
 
 
 def test_commands_follow_a_change_to_gateway_env(home):
