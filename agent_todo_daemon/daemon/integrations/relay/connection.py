@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import ssl
 from collections.abc import Awaitable, Callable
 from urllib.parse import unquote
@@ -13,6 +14,7 @@ from agent_todo_daemon.language import shortened
 from agent_todo_daemon.settings.sections import RelaySettings
 
 _PING_SECONDS = 20  # A link that died without a word is noticed after three of these.
+_NKEY_SEED = re.compile(r"\bS[A-Z2-7]{57}\b")  # People paste it where its file should be named.
 
 
 async def connect(
@@ -43,10 +45,12 @@ def explain(error: BaseException, settings: RelaySettings) -> AgentTodoError:
     detail = str(error) or type(error).__name__
     logins = [url.partition("://")[2].rpartition("@")[0] for url in settings.url]
     in_urls = [login.partition(":")[2] or login for login in logins]
-    for secret in filter(
-        None, [settings.password, settings.token, *in_urls, *map(unquote, in_urls)]
-    ):
+    # The client takes what comes before a / in a password for a port, and quotes it.
+    cut_short = [re.split("[/?#]", secret)[0] for secret in in_urls]
+    secrets = [settings.password, settings.token, *in_urls, *map(unquote, in_urls), *cut_short]
+    for secret in filter(None, secrets):
         detail = detail.replace(secret, "***")
+    detail = _NKEY_SEED.sub("***", detail)
     return Refused(
         "The broker cannot be used: {detail}.",
         "Hand-offs to other machines wait, and are sent when it can.",

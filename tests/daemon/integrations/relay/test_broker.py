@@ -1,9 +1,14 @@
+import asyncio
 import json
 import shutil
 import subprocess
 
 import pytest
 
+from agent_todo_daemon import async_thread
+from agent_todo_daemon.daemon.integrations.relay import broker as broker_module
+from agent_todo_daemon.daemon.integrations.relay.presence import Presence
+from agent_todo_daemon.settings.sections import RelaySettings
 from tests.support.home import ROOT, todo, wait_for, write
 from tests.support.programs import require_program
 from tests.support.relay import Broker
@@ -114,6 +119,114 @@ def test_tls_is_checked_both_ways_and_never_dropped(tmp_path, machine, broker):
             ("fileless", secure.url, {"tls_ca": "missing.pem"}, "Check tls_ca"),
         ]:
             machine(name, url, "main", **chosen).start(connected=False).wait_for_log(said)
+
+
+def make_stream(broker, retention, **more):
+    subjects = ["agent-todo.*.*.*"]
+    broker.ask(
+        lambda js: js.add_stream(name="agent-todo", subjects=subjects, retention=retention, **more)
+    )
+
+
+def consumer(broker):
+    return broker.ask(lambda js: js.consumer_info("agent-todo", "server"))
+
+
+def test_a_stream_that_would_lose_offers_is_refused_until_it_is_removed(desk, server, broker):
+    make_stream(broker, "interest")
+    daemon = desk.start(connected=False)
+    task = desk["coder"].dispatch("reviewer@server")
+    daemon.wait_for_log("`interest` retention")
+    assert "nats stream rm agent-todo" in daemon.log
+    assert "relay: connected" not in daemon.log
+    broker.ask(lambda js: js.delete_stream("agent-todo"))
+    daemon.wait_for_log("sent the offer")
+    server.start()
+    wait_for(lambda: task in server["reviewer"].inbox)
+
+
+def test_a_stream_that_forgets_by_age_is_named(desk, broker):
+    make_stream(broker, "workqueue", max_age=3600)
+    assert "has a maximum age" in desk.start().log
+
+
+class Link:
+    """A connection in this process, which acknowledges every message but b"hold"."""
+
+    def __init__(self, home, broker, **settings):
+        self.taken, self.states = [], []
+        presence = Presence("server", lambda _: None)
+        presence.settings = str(home.settings_file)
+        self._connection = broker_module.BrokerConnection(
+            RelaySettings(**{"url": (broker.url,), "host": "server"} | settings),
+            presence,
+            self._take,
+            self.states.append,
+        )
+
+    async def _take(self, message):
+        if message.data != b"hold":
+            await message.ack_sync()
+        self.taken.append(message.data)
+
+    def __enter__(self):
+        self._connection.start()
+        assert self._connection.caught_up.wait(60)
+        return self
+
+    def __exit__(self, *_):
+        self._connection.stop()
+
+
+@pytest.mark.parametrize("retention", ["limits", "workqueue"])
+def test_a_new_connection_brings_only_what_was_not_acknowledged(home, broker, retention, caplog):
+    def connect_after(*sent, gets):
+        for data in sent:
+            broker.publish("agent-todo.desk.server.report", b"for another")
+            broker.publish("agent-todo.server.desk.offer", data)
+        with Link(home, broker) as link:
+            wait_for(lambda: len(link.taken) >= len(gets))
+        assert link.taken == gets
+        return consumer(broker).created
+
+    make_stream(broker, retention)
+    made = connect_after(b"1", b"2", gets=[b"1", b"2"])
+    assert connect_after(b"3", b"hold", gets=[b"3", b"hold"]) == made
+    assert connect_after(gets=[b"hold"]) != made
+    connect_after(b"4", gets=[b"hold", b"4"])
+    assert ("`limits` retention" in caplog.text) == (retention == "limits")
+
+
+def test_a_consumer_that_delivers_nothing_is_made_anew(home, broker, monkeypatch):
+    monkeypatch.setattr(broker_module, "_FETCH_SECONDS", 0.3)
+    make_stream(broker, "workqueue")
+    choked = {"filter_subject": "agent-todo.server.*.*", "max_ack_pending": 1}
+    broker.ask(lambda js: js.add_consumer("agent-todo", durable_name="server", **choked))
+    for data in (b"hold", b"next"):
+        broker.publish("agent-todo.server.desk.offer", data)
+    with Link(home, broker) as link:
+        wait_for(lambda: b"next" in link.taken)
+
+
+def test_a_stopped_connection_leaves_nothing_on_the_shared_thread(home, broker):
+    async def others():
+        return asyncio.all_tasks() - {asyncio.current_task()}
+
+    before = async_thread.submit(others()).result()
+    with Link(home, broker) as link:
+        assert link.states == [None]
+        broker.kill()
+        broker.start()
+        wait_for(lambda: link.states.count(None) == 2, timeout=60)
+    wait_for(lambda: async_thread.submit(others()).result() <= before)
+
+
+@pytest.mark.parametrize("mistake", ["url", "nkey"])
+def test_a_secret_in_the_wrong_form_is_not_shown(home, broker, mistake):
+    wrong = {"url": ("nats://127.0.0.1:ZQ7X/a@127.0.0.1:1",), "nkey": "SU" + "ZQ7X" * 14}
+    with Link(home, broker, **{mistake: wrong[mistake]}) as link:
+        assert link.states[0]
+        assert "ZQ7X" not in str(link.states[0])
 
 
 def test_two_daemons_with_one_name_are_told_so(machine, broker):

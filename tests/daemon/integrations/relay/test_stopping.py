@@ -24,7 +24,7 @@ send = BrokerConnection.send
 def send_once_stopped(self, letters):
     BrokerConnection.send = send
     announce_hold()
-    self._thread.join()
+    self._stopped.result()
     return send(self, letters)
 BrokerConnection.send = send_once_stopped
 """
