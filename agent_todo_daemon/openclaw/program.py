@@ -53,7 +53,7 @@ class OpenClaw:
         return value
 
     def attempt(
-        self, arguments: Sequence[str], limit: float, text: bytes = b""
+        self, arguments: Sequence[str], limit: float, text: bytes = b"", as_json: bool = True
     ) -> tuple[Any, Exit]:
         """As `run`, but a failure is the caller's to judge."""
         environment = dict(self.environment)
@@ -66,7 +66,7 @@ class OpenClaw:
         profile = ["--profile", self.profile] if self.profile else []
         # Never run in a workspace: OpenClaw loads the .env of its current folder.
         ended = self.processes.run(
-            [self.command, *profile, *arguments, "--json"],
+            [self.command, *profile, *arguments, *(["--json"] if as_json else [])],
             limit,
             environment=environment,
             text=text,

@@ -40,6 +40,14 @@ class Gateway:
         self.configure()
 
     @property
+    def home(self):
+        return self._home
+
+    @property
+    def is_running(self):
+        return self._process is not None
+
+    @property
     def log(self):
         return (self._home / "gateway.log").read_text(errors="replace")
 

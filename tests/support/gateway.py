@@ -103,6 +103,8 @@ class StandInGateway:
             "sessions.steer": self._steer,
             "sessions.delete": self._delete,
         }
+        if version == NEW:
+            self.answers |= {"tasks.list": self._list_commands, "tasks.cancel": self._cancel}
         self._home, self._server_options = home, server_options
         self._workspaces, self._runs, self._commands = None, {}, []
         self._server = None
@@ -180,6 +182,10 @@ class StandInGateway:
             self._listening.join()
         for turn in list(self._runs.values()):
             turn.over.wait(5)
+
+    def forget_runs(self):
+        """Lose the runs' keys and results, as the real one does after some minutes."""
+        self._runs = {}
 
     def chat(self, session, message):
         """Begin a turn as a person's message in a chat would."""
@@ -338,6 +344,7 @@ class StandInGateway:
             elif _now() - started_at > self.yield_after * 1000:
                 threading.Thread(target=process.wait, daemon=True).start()
                 running = {"status": "running", "pid": process.pid, "startedAt": started_at}
+                running["sessionId"] = f"command-{process.pid}"
                 return "Command still running", running
             time.sleep(0.005)
         return log.read_text(errors="replace").strip(), {"status": "completed"}
@@ -365,11 +372,12 @@ class StandInGateway:
         final = {"ok": True, "payload": {"runId": turn.id, "status": "ok", "result": result}}
         if self.version == NEW and turn.is_aborted:
             final["payload"] = {"runId": turn.id, "status": "timeout", "stopReason": "rpc"}
-        elif self.version == NEW and error:
+        elif self.version == NEW and error and len(answers) == 1:
             final = {"ok": False, "error": {"code": "UNAVAILABLE", "message": error}}
-        elif self.version == NEW and not texts:
+        elif self.version == NEW and (error or not texts):
             final["payload"]["status"] = "error"
-            meta["error"] = {"kind": "incomplete_turn", "message": "No response."}
+            meta["error"] = {"kind": "incomplete_turn", "message": error or "No response."}
+            del meta["stopReason"]
         if turn.has_begun and not any(o.has_begun for o in self._active(turn.key) if o is not turn):
             status = "killed" if turn.is_aborted else "failed" if error else "done"
             session.info |= {"status": status, "lastRunId": turn.id, "lastRunError": error}
@@ -418,6 +426,15 @@ class StandInGateway:
         if turn and self.version == NEW:
             turn.is_aborted = True
         return {"ok": True}
+
+    def _list_commands(self, _):
+        running = [command.pid for command in self._commands if command.returncode is None]
+        return {"tasks": [{"id": str(pid), "sourceId": f"command-{pid}"} for pid in running]}
+
+    def _cancel(self, params):
+        (command,) = [c for c in self._commands if str(c.pid) == params["taskId"]]
+        self._end(command)
+        return {"found": True, "cancelled": True}
 
     def _steer(self, params):
         assert params["message"] == "/stop"

@@ -15,12 +15,16 @@ _FAULTS_OF_THE_TURN = ("context_overflow", "compaction_failure", "role_ordering"
 
 @dataclass(frozen=True)
 class Answer:
-    """`texts` may include remarks before tool calls, and OpenClaw's own warnings."""
+    """`texts` may include remarks before tool calls, and OpenClaw's own warnings.
+
+    `is_incomplete` stands both for a model that said nothing and for a provider that failed midway.
+    """
 
     ending: Ending
     texts: list[str] = field(default_factory=list)
     error: str = ""
     tokens: int | None = None
+    is_incomplete: bool = False
 
 
 def read_answer(payload: Any) -> Answer:
@@ -31,11 +35,8 @@ def read_answer(payload: Any) -> Answer:
     status, fault = dig(payload, "status"), dig(meta, "error")
     if status == "timeout" or dig(meta, "aborted"):
         return Answer(Ending.LOST, tokens=tokens)
-    if dig(meta, "stopReason") != "error":
-        if status == "ok" and not fault:
-            return Answer(Ending.REPLIED, texts, tokens=tokens)
-        if dig(fault, "kind") == "incomplete_turn":  # The model ended its turn with no words.
-            return Answer(Ending.REPLIED, tokens=tokens)
+    if status == "ok" and not fault and dig(meta, "stopReason") != "error":
+        return Answer(Ending.REPLIED, texts, tokens=tokens)
     ending = Ending.FAILED if dig(fault, "kind") in _FAULTS_OF_THE_TURN else Ending.UNAVAILABLE
     error = dig(fault, "message") or (texts[-1] if texts else dig(payload, "summary"))
-    return Answer(ending, error=str(error or ""), tokens=tokens)
+    return Answer(ending, [], str(error or ""), tokens, dig(fault, "kind") == "incomplete_turn")

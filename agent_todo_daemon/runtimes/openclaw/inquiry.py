@@ -77,7 +77,8 @@ async def _ask_newer(gateway: Gateway, request: RunRequest) -> RunState:
 
 async def _ask_older(gateway: Gateway, request: RunRequest, accepted_at: int | None) -> RunState:
     remembered = await _recall(gateway, request.run_id)
-    session = await _session_row(gateway, request)
+    has_replied = isinstance(remembered, Answer) and remembered.ending is Ending.REPLIED
+    session = None if has_replied else await _session_row(gateway, request)
     turn = await _read_turn(gateway, request)
     state = RunState(turn, session, has_arrived=turn.is_found or remembered is not None)
     if isinstance(remembered, Answer):

@@ -30,13 +30,14 @@ from agent_todo_daemon.runtimes.openclaw.receipt import keep_receipt, read_recei
 from agent_todo_daemon.runtimes.openclaw.stopping import (
     abort,
     abort_at_once,
-    kill_background_commands,
+    stop_background_commands,
 )
 from agent_todo_daemon.runtimes.openclaw.transcript import Turn, provenance
 
 log = logging.getLogger(__name__)
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 30.0
+FIRST_WAIT = 10.0  # Without the socket, how soon a run is first looked at. The wait then doubles.
 ARRIVAL_LIMIT = 2.0  # How long a request that was just sent may take to leave a trace.
 RESUMING_LIMIT = 180.0  # How long a gateway that has restarted may take to resume a turn.
 
@@ -53,6 +54,7 @@ class OpenClawRun:
         self._coming: asyncio.Future[Any] | None = None
         self._answer: Answer | None = None
         self._turn = Turn([request.run_id])
+        self._wait = FIRST_WAIT
         self._accepted_at: int | None = None
         self._in_doubt_since: float | None = None
         self._is_accepted = self._has_begun = self._used_tool = self._saw_all = False
@@ -182,7 +184,7 @@ class OpenClawRun:
             if self._is_stopping:
                 with suppress(GatewayError):
                     await abort(self._gateway, self._request.session, state, self._has_begun)
-                kill_background_commands(self._gateway, state.turn)
+                await stop_background_commands(self._gateway, self._request.session, state.turn)
             return None
         if state.awaits_resuming and not self._has_doubted_for(RESUMING_LIMIT):
             return None
@@ -192,13 +194,15 @@ class OpenClawRun:
             error = Phrase("The run never reached OpenClaw's gateway.")
             return Ended(Ending.UNAVAILABLE, error=str(error), did_work=False)
         if self._is_stopping:
-            kill_background_commands(self._gateway, state.turn)
+            await stop_background_commands(self._gateway, self._request.session, state.turn)
         return self._outcome(state)
 
     def _outcome(self, state: RunState) -> Ended:
         turn = state.turn
         answer = self._answer or state.answer or _answer_in(turn)
         ending, error = answer.ending, answer.error or turn.error
+        if answer.is_incomplete and turn.stop_reason == "stop":
+            ending, error = Ending.REPLIED, ""
         if self._is_stopping and ending is not Ending.REPLIED:
             ending, error = Ending.STOPPED, ""
         reply = turn.reply or "\n\n".join(answer.texts)
@@ -220,7 +224,8 @@ class OpenClawRun:
         """Wait for a reason to ask again. Without the socket, a call that waits gives one."""
         with suppress(GatewayError):
             if is_going and not self._is_stopping and not await self._gateway.connection():
-                params = {"runId": self._turn.ids[-1], "timeoutMs": TIMEOUT * 1000}
+                params = {"runId": self._turn.ids[-1], "timeoutMs": round(self._wait * 1000)}
+                self._wait = min(self._wait * 2, TIMEOUT)
                 waiting = asyncio.create_task(self._wait_for_end(params))
                 try:
                     await self._changed.wait()

@@ -11,8 +11,10 @@ from contextlib import suppress
 
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.openclaw import NEW
+from agent_todo_daemon.openclaw.config import dig
 from agent_todo_daemon.openclaw.gateway.client import Gateway
 from agent_todo_daemon.openclaw.gateway.endpoint import is_local
+from agent_todo_daemon.openclaw.gateway.errors import GatewayError, Rejected
 from agent_todo_daemon.processes import Processes
 from agent_todo_daemon.runtimes.openclaw.inquiry import RunState
 from agent_todo_daemon.runtimes.openclaw.sessions import is_ours
@@ -24,7 +26,10 @@ _START_TOLERANCE = 5  # Seconds between the gateway's note of a command's start 
 async def abort_at_once(gateway: Gateway, session: str, run_id: str) -> None:
     """Do what is safe without knowing whose turn the session is busy with."""
     if await gateway.generation() == NEW:
-        await gateway.request("sessions.abort", {"key": session, "runId": run_id})
+        try:
+            await gateway.request("sessions.abort", {"key": session, "runId": run_id})
+        except Rejected:  # As it is in the global session of any agent but the default one.
+            await gateway.request("chat.abort", {"sessionKey": session, "runId": run_id})
     elif is_ours(session):
         await _interrupt(gateway, session)
 
@@ -44,16 +49,34 @@ async def _interrupt(gateway: Gateway, session: str) -> None:
     await gateway.request("sessions.steer", {"key": session, "message": "/stop"})
 
 
-def kill_background_commands(gateway: Gateway, turn: Turn) -> None:
+async def stop_background_commands(gateway: Gateway, session: str, turn: Turn) -> None:
     """A command goes to the background after ten seconds, and no abort reaches it there."""
-    if not is_local(gateway.installation.config):
+    if not (commands := turn.background_commands):
         return
-    for pid, started_at in turn.background_commands:
-        with suppress(OSError, ValueError, Refused):
-            # The id may be another process's by now, or come from a container.
-            is_same = abs(time.time() - _age(pid) - started_at) < _START_TOLERANCE
-            if is_same and pid > 1 and os.getpgid(pid) == pid != os.getpgrp():
-                os.killpg(pid, signal.SIGKILL)
+    with suppress(GatewayError):
+        if await gateway.generation() == NEW:
+            # Told of any other end of the command, the gateway would give the agent a new turn.
+            names = [command.get("sessionId") for command in commands]
+            listed = await gateway.request(
+                "tasks.list", {"sessionKey": session, "status": "running"}
+            )
+            mine = [task for task in dig(listed, "tasks") or [] if dig(task, "sourceId") in names]
+            for task in mine:
+                await gateway.request("tasks.cancel", {"taskId": task["id"]})
+            commands = [
+                c for c in commands if all(c.get("sessionId") != t["sourceId"] for t in mine)
+            ]
+    if is_local(gateway.installation.config):
+        for command in commands:
+            with suppress(OSError, LookupError, TypeError, ValueError, Refused):
+                _kill(command["pid"], command["startedAt"] / 1000)
+
+
+def _kill(pid: int, started_at: float) -> None:
+    # The id may be another process's by now, or come from a container.
+    is_same = abs(time.time() - _age(pid) - started_at) < _START_TOLERANCE
+    if is_same and pid > 1 and os.getpgid(pid) == pid != os.getpgrp():
+        os.killpg(pid, signal.SIGKILL)
 
 
 def _age(pid: int) -> float:

@@ -53,15 +53,10 @@ class Turn:
         return any(row.get("role") == "toolResult" or _blocks(row, "toolCall") for row in self.rows)
 
     @property
-    def background_commands(self) -> list[tuple[int, float]]:
-        """The process id and start time of each command that outlasted its `exec` call."""
-        results = (row.get("details") for row in self.rows if row.get("toolName") == "exec")
-        return [
-            (dig(details, "pid"), dig(details, "startedAt") / 1000)
-            for details in results
-            if dig(details, "status") == "running"
-            and all(isinstance(dig(details, key), int) for key in ("pid", "startedAt"))
-        ]
+    def background_commands(self) -> list[dict[str, Any]]:
+        """The `sessionId`, `pid` and `startedAt` of each command that outlasted its `exec` call."""
+        results = (dig(row, "details") for row in self.rows if row.get("toolName") == "exec")
+        return [details for details in results if dig(details, "status") == "running"]
 
     @property
     def _answers(self) -> list[dict[str, Any]]:
