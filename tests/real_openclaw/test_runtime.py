@@ -47,8 +47,13 @@ def runs(request, gateway, model, monkeypatch):
         monkeypatch.setenv(name, value)
     if not gateway.is_running:
         gateway.start()
+    with runs_by(getattr(request, "param", "socket"), gateway) as runs:
+        yield runs
+
+
+def runs_by(way, gateway):
     loaded = loaded_config()
-    if getattr(request, "param", "socket") == "program":
+    if way == "program":  # The token is hidden from us, and not from OpenClaw's program.
         document = copy.deepcopy(loaded.config.document)
         document["gateway"]["auth"]["token"] = {"source": "exec", "provider": "vault", "id": "a"}
         loaded = replace(loaded, config=replace(loaded.config, document=document))
@@ -56,8 +61,7 @@ def runs(request, gateway, model, monkeypatch):
     def make():
         return OpenClawRuntime(loaded, lambda: None)
 
-    with Runs(gateway.home, gateway.home / "ops", make, PATIENCE) as runs:
-        yield runs
+    return Runs(gateway.home, gateway.home / "ops", make, PATIENCE)
 
 
 def sleeper(pid_file):
@@ -82,9 +86,8 @@ def test_a_turn_gives_its_reply_tokens_and_tool_use_and_a_nudge_sees_it(runs, mo
     assert nudge.end() == Ended(Ending.REPLIED, "TASK_DONE", "", 7, did_work=False)
     assert ("assistant", "Did it.") in model.conversations[-1]
     assert len(model.requests) == 3
-    assert first.request.run_id not in str(model.conversations[-1][1:]).replace(
-        first.request.session, ""
-    )
+    mark = f"agent-todo:{nudge.request.run_id}"
+    assert mark not in str(model.conversations[-1])
     runs.start("Do another thing.").end()
     assert "first thing" not in str(model.conversations[-1])
 
@@ -185,9 +188,10 @@ def test_the_next_daemon_finds_a_run_that_goes_on(runs, model, session):
 
 def test_only_our_own_sessions_are_deleted(runs, model):
     model.script("Done.")
-    own = runs.start().request.session
-    runs.start("Hello.", MAIN).end()
-    wait_for(lambda: len(call(runs, "sessions.get", key=own)["messages"]) == 2, PATIENCE)
+    own = "agent:ops:agent-todo:old"
+    for session in (own, MAIN):
+        runs.start("Hello.", session).end()
+    assert len(call(runs, "sessions.get", key=own)["messages"]) == 2
     assert runs.forget(MAIN, own) == [own]
     assert call(runs, "sessions.get", key=own)["messages"] == []
     assert call(runs, "sessions.get", key=MAIN)["messages"]
@@ -208,8 +212,11 @@ def test_after_a_crash_of_the_gateway_every_run_is_accounted_for(runs, model, ga
         runs.runtime.check()
     with pytest.raises(AgentTodoError, match="cannot be reached"):
         runs.runtime.check()
-    refused = runs.start().end()
-    assert (refused.ending, refused.did_work) == (Ending.UNAVAILABLE, False)
+    for way in ("socket", "program"):
+        with runs_by(way, gateway) as others:
+            refused = others.start().end()
+        assert (refused.ending, refused.did_work) == (Ending.UNAVAILABLE, False)
+        assert "cannot be reached" in refused.error
     assert not cut_short.has_ended
     gateway.start()
 

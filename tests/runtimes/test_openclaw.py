@@ -267,6 +267,13 @@ def test_only_our_own_sessions_are_deleted(runs, gateway):
     wait_for(lambda: ["operator.admin"] not in list(gateway.clients.values()))
 
 
+def test_a_session_with_a_run_is_not_deleted(runs, gateway):
+    watched, stall = stalled(runs, gateway)
+    assert runs.forget(watched.request.session) == []
+    stall.release()
+    assert watched.end().reply == "Finished."
+
+
 def test_no_session_is_gone_while_the_gateway_is_down(runs, gateway):
     gateway.kill()
     assert runs.forget("agent:ops:agent-todo:t1") == []

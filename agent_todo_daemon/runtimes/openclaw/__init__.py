@@ -25,7 +25,7 @@ class OpenClawRuntime:
 
     def __init__(self, loaded: LoadedConfig, on_connected: Callable[[], None]) -> None:
         self.gateway = Gateway(_installation(loaded), on_connected)
-        self._runs: dict[Future[None], OpenClawRun] = {}
+        self._runs: dict[Future[None], tuple[OpenClawRun, str]] = {}
         self._deletions: set[Future[Any]] = set()
 
     def connect(self) -> None:
@@ -39,7 +39,7 @@ class OpenClawRuntime:
     def close(self) -> None:
         """Stop watching. The runs go on, and nothing more is reported of them."""
         runs = self._runs.copy()
-        for run in runs.values():
+        for run, _ in runs.values():
             run.abandon()
         for deletion in self._deletions.copy():
             deletion.cancel()
@@ -47,10 +47,10 @@ class OpenClawRuntime:
         wait(runs, _CLOSING_LIMIT)
 
     def start(self, request: RunRequest, report: Report) -> Run:
-        return self._watch(OpenClawRun(self.gateway, request, report), is_new=True)
+        return self._watch(request, report, is_new=True)
 
     def reattach(self, request: RunRequest, report: Report) -> Run:
-        return self._watch(OpenClawRun(self.gateway, request, report), is_new=False)
+        return self._watch(request, report, is_new=False)
 
     def check(self) -> None:
         self.gateway.call("health", {}).result()
@@ -62,14 +62,15 @@ class OpenClawRuntime:
         return task_session(agent_id, task_id)
 
     def forget(self, sessions: Iterable[str], done: Callable[[list[str]], None]) -> None:
-        """Delete those of the sessions that we made. `done` gets the ones that are gone."""
+        """Delete those of the sessions that we made and no run uses. `done` gets those gone."""
         deletion = async_thread.submit(self._delete(list(sessions), done))
         self._deletions.add(deletion)
         deletion.add_done_callback(self._deletions.discard)
 
-    def _watch(self, run: OpenClawRun, is_new: bool) -> Run:
+    def _watch(self, request: RunRequest, report: Report, is_new: bool) -> Run:
+        run = OpenClawRun(self.gateway, request, report)
         watching = async_thread.submit(run.watch(is_new))
-        self._runs[watching] = run
+        self._runs[watching] = (run, request.session)
         watching.add_done_callback(self._runs.pop)
         self.connect()
         return run
@@ -77,6 +78,8 @@ class OpenClawRuntime:
     async def _delete(self, sessions: list[str], done: Callable[[list[str]], None]) -> None:
         gone = []
         for session in filter(is_ours, sessions):
+            if any(session == busy for _, busy in self._runs.copy().values()):
+                continue
             try:
                 await self.gateway.request_as_admin("sessions.delete", {"key": session})
             except Rejected:
