@@ -15,8 +15,9 @@ test: .venv/installed-dev
 	$(BIN)/pytest -q -n 4 $(ARGS)
 
 # These need Node 24.16, or 26.1 and later.
-test-openclaw: .venv/installed-dev .openclaw-test/2026.9.6/installed .openclaw-test/2026.3.24/installed
-	$(BIN)/pytest -q -n 2 tests/real_openclaw $(ARGS)
+test-openclaw: .venv/installed-dev .openclaw-test/2026.9.6/installed .openclaw-test/2026.3.24/installed \
+		.openclaw-test/irc-2026.9.5/installed
+	$(BIN)/pytest -q -n 2 --dist loadgroup tests/real_openclaw $(ARGS)
 
 faults: .venv/installed-dev
 	FAULT_KILLS=1000 $(BIN)/pytest -q -rP tests/faults $(ARGS)
@@ -32,6 +33,13 @@ bench: .venv/installed-dev
 
 clean:
 	rm -rf .venv .openclaw-test dist
+
+# The newer generation's IRC channel is a plugin, which its tests install from this cache.
+.openclaw-test/irc-2026.9.5/installed:
+	mkdir -p $(@D)
+	npm cache add --silent --cache $(@D) @openclaw/irc@2026.9.5
+	npm view --silent --cache $(@D) @openclaw/irc@2026.9.5 >/dev/null
+	@touch $@
 
 .openclaw-test/%/installed:
 	mkdir -p $(@D)

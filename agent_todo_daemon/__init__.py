@@ -33,7 +33,7 @@ def add_task(
     depends_on: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Do what `agent-todo add --json` does, and return the task. It is on disk by then."""
-    from agent_todo_daemon.actions.commands import add
+    from agent_todo_daemon.actions.adding import add
     from agent_todo_daemon.core.task import all_fields
 
     if isinstance(tags, str) or isinstance(depends_on, str):

@@ -17,6 +17,11 @@ class AgentTodoError(Exception):
         self.cause = Phrase(cause, **values)
         self.remedy = Phrase(remedy, **values)
 
+    @property
+    def phrase(self) -> Phrase:
+        """The cause and the remedy, for use inside other prose."""
+        return Phrase("{cause} {remedy}", cause=self.cause, remedy=self.remedy)
+
     def render(self, language: str) -> str:
         return f"{self.cause.render(language)} {self.remedy.render(language)}".rstrip()
 

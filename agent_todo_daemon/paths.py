@@ -1,4 +1,4 @@
-"""The user's folders, and small facts about files.
+"""The user's folders, and small facts about files and processes.
 
 Paths are plain strings throughout the package, because `pathlib` is slow to import.
 """
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import BinaryIO
 
 MIB = 1024 * 1024
+_BOOT_ID = "/proc/sys/kernel/random/boot_id"
 
 
 def config_home() -> str:
@@ -78,7 +79,11 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def make_folder(path: str) -> None:
+    """Make a folder if it is missing. Our own three are private from the start."""
     try:
+        for own in (state_folder(), cache_folder(), data_folder()):
+            if is_within(path, own):
+                os.makedirs(own, 0o700, exist_ok=True)
         os.makedirs(path, exist_ok=True)
     except OSError as error:
         raise storage_error(path, error) from error
@@ -134,3 +139,22 @@ def refuse_if_larger(limit: int, file: BinaryIO, path: str) -> int:
             limit=limit // MIB,
         )
     return size
+
+
+def process_identity(pid: int) -> str:
+    """Return what tells a live process from any other that gets its id, or "" if it has exited."""
+    if sys.platform != "linux":
+        import psutil
+
+        try:
+            process = psutil.Process(pid)
+            return "" if process.status() == psutil.STATUS_ZOMBIE else str(process.create_time())
+        except (psutil.Error, OverflowError):
+            return ""
+    # psutil's time of creation moves with the clock here, and the kernel's count of ticks does not.
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as stat, open(_BOOT_ID, "rb") as boot:
+            state, *fields = stat.read().rpartition(b")")[2].split()
+            return "" if state in b"ZX" else f"{boot.read().strip().decode()} {int(fields[18])}"
+    except (OSError, ValueError):
+        return ""

@@ -7,13 +7,14 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO
 
 from agent_todo_daemon.errors import Refused
-from agent_todo_daemon.paths import MIB
+from agent_todo_daemon.paths import MIB, process_identity
 
 _MOST_OUTPUT = 16 * MIB
 
@@ -26,7 +27,7 @@ class Exit:
 
 
 class Processes:
-    """`run` may be called from several threads."""
+    """Runs programs, and knows which are running. `run` may be called from several threads."""
 
     def __init__(self) -> None:
         self._running: set[subprocess.Popen[bytes]] = set()
@@ -63,15 +64,9 @@ class Processes:
                     start_new_session=True,
                 )
                 self._wait(process, arguments[0], limit, on_start)
-                return Exit(process.returncode, _end_of(out), _end_of(err))
+                return Exit(process.returncode, end_of(out), end_of(err))
         except (OSError, ValueError) as error:
-            detail = error.strerror if isinstance(error, OSError) else error
-            raise Refused(
-                "{program} could not be run: {detail}.",
-                "Check that it is installed, and on the daemon's PATH.",
-                program=arguments[0],
-                detail=detail,
-            ) from None
+            raise not_run(arguments[0], error) from None
 
     def signal_all(self, number: signal.Signals) -> None:
         for process in self._running.copy():
@@ -108,12 +103,50 @@ class Processes:
             )
 
 
+def not_run(program: str, error: OSError | ValueError) -> Refused:
+    return Refused(
+        "{program} could not be run: {detail}.",
+        "Check that it is installed, and on the daemon's PATH.",
+        program=program,
+        detail=error.strerror if isinstance(error, OSError) else error,
+    )
+
+
+def stop_session(leader: int, spared: Collection[int], grace: float) -> None:
+    """End a process that leads a session and all that it started, except those that are spared."""
+    import psutil
+
+    def family(pid: int) -> set[psutil.Process]:
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            return {process, *process.children(recursive=True)}
+        return set()
+
+    def doomed() -> set[psutil.Process]:
+        found = family(leader)
+        for pid in psutil.pids():  # Those whose parent has gone are found by their session.
+            with suppress(OSError):
+                found |= family(pid) if os.getsid(pid) == leader else set()
+        return found.difference(*map(family, spared))
+
+    left: set[psutil.Process] = set()
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        left |= doomed()
+        for process in left:
+            with suppress(psutil.Error):
+                process.send_signal(number)
+        give_up = time.monotonic() + grace
+        # Not `wait_procs`, which would take the exit status from whoever started the leader.
+        while (left := {p for p in left if process_identity(p.pid)}) and time.monotonic() < give_up:
+            time.sleep(0.02)
+
+
 def _signal_group(process: subprocess.Popen[bytes], number: signal.Signals) -> None:
     if process.returncode is None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, number)
 
 
-def _end_of(file: IO[bytes]) -> str:
+def end_of(file: IO[bytes]) -> str:
     file.seek(max(0, os.fstat(file.fileno()).st_size - _MOST_OUTPUT))
     return file.read(_MOST_OUTPUT).decode(errors="replace")

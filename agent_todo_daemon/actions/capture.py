@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 
-from agent_todo_daemon.actions import commands
+from agent_todo_daemon.actions import adding
+from agent_todo_daemon.actions.causes import PERSON, Caller
 from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.core.clock import time_text
 from agent_todo_daemon.core.details import check_length
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.task import Task, time_text
+from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.parsing.promises import Promise, find_promises
 
@@ -16,11 +18,18 @@ MOST_PROMISES = 20
 
 
 def capture(
-    caller: Agent, promiser: Agent, text: str, source: str, dry_run: bool = False
+    caller: Agent,
+    promiser: Agent,
+    text: str,
+    source: str,
+    dry_run: bool = False,
+    by: Caller = PERSON,
 ) -> tuple[list[Task], int]:
     """Return the tasks made, and how many promises were in the queue already."""
     now = promiser.now().astimezone(promiser.policy.zone())
-    promises = find_promises(check_length("text", text), now)
+    if re.search("[\udc80-\udcff]|\0", check_length("text", text)):
+        raise Refused("The text is not UTF-8.", "Convert it, and capture it again.")
+    promises = find_promises(text, now)
     if len(promises) > MOST_PROMISES:
         caller.warn(
             Refused(
@@ -41,14 +50,16 @@ def capture(
         details = {
             "task_type": promise.task_type,
             "deadline": time_text(promise.deadline) if promise.deadline else "",
+            "not_before": time_text(promise.not_before) if promise.not_before else "",
             "promise": promise.sentence,
             "source": source,
             "key": key,
+            "caller": by,
         }
         if dry_run:
-            tasks.append(commands.drafted(caller, promiser, promise.sentence, details))
+            tasks.append(adding.drafted(caller, promiser, promise.sentence, details))
         else:
-            tasks.append(commands.dispatch(caller, promiser, promise.sentence, False, **details))
+            tasks.append(adding.dispatch(caller, promiser, promise.sentence, False, **details))
     return tasks, len(promises) - len(tasks)
 
 

@@ -1,4 +1,4 @@
-"""What a person or an agent can do to a queue. Each function is one locked, durable change."""
+"""What an agent does with its work: taking it, and saying how it went."""
 
 from __future__ import annotations
 
@@ -6,101 +6,69 @@ import os
 from contextlib import contextmanager
 from datetime import datetime
 
-from agent_todo_daemon.actions import handoffs
+from agent_todo_daemon.actions import checks
+from agent_todo_daemon.actions.transaction import transaction
 from agent_todo_daemon.agents.agent import Agent
-from agent_todo_daemon.core import lifecycle, upkeep
+from agent_todo_daemon.core import lifecycle, refusals, waits
 from agent_todo_daemon.core.details import check_length
-from agent_todo_daemon.core.drafts import amend, draft, enqueue, enqueue_plan
-from agent_todo_daemon.core.handoff import hand_off
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.selection import next_ready, running_task, takes_work, waits_for
-from agent_todo_daemon.core.series import current_occurrence
-from agent_todo_daemon.core.task import BLOCKED, Task
+from agent_todo_daemon.core.selection import next_ready, running_task, takes_work, task_in_run
+from agent_todo_daemon.core.task import Status, Task
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.workspace.files import DATA_FOLDER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
-    from typing import Any
+
+    Act = Callable[[Queue, Task, datetime], None]
 
 
-def init(agent: Agent) -> None:
-    with adding(agent, agent.now()):
-        agent.store.create()
+def claim(agent: Agent, is_named: bool = False) -> tuple[Queue, Task | None]:
+    with editing(agent) as (queue, now):
+        task = lifecycle.claim(queue, agent.policy, now, may_take(agent, is_named))
+    return queue, task
 
 
-def add(agent: Agent, title: str, **details: Any) -> Task:
-    task, now = drafted(agent, agent, title, details), agent.now()
-    with adding(agent, now) as queue:
-        return enqueue(queue, task, now)
-
-
-def dispatch(
-    sender: Agent, receiver: Agent, title: str, follow_up: bool = True, **details: Any
-) -> Task:
-    """Return the sender's record. Once that is on disk, the task is sure to be delivered."""
-    if receiver.workspace == sender.workspace:
-        return add(sender, title, **details)
-    record = drafted(sender, receiver, title, details)
-    record.delegated_to = record.owner_agent_id
-    record.follow_up = follow_up
-    theirs = receiver.store.read()
-    receiver.create_workspace()
-    now = sender.now()
-    with adding(sender, now) as queue:
-        record = hand_off(queue, record, theirs, now)
-    return sender.store.read().lookup(record.id) or record
-
-
-def plan(agent: Agent, title: str, steps: list[str], **details: Any) -> tuple[Task, list[Task]]:
-    parent, now = drafted(agent, agent, title, details), agent.now()
-    with adding(agent, now) as queue:
-        parent = enqueue_plan(queue, parent, steps, now)
-    return parent, queue.steps_of(parent)
-
-
-def edit(agent: Agent, name: str, **details: Any) -> Task:
-    with _editing(agent) as (queue, now):
-        task = current_occurrence(queue, queue.find(name))
-        amend(queue, task, details, agent.policy, now)
-        if task.is_started and waits_for(queue, task, now):
-            agent.warn(
-                Refused(
-                    "Task {id} has started, and goes on. The wait applies to its next attempt.",
-                    "`agent-todo fail {id}` ends this one.",
-                    id=task.short_id,
-                )
-            )
-    return task
-
-
-def claim(agent: Agent) -> Queue:
-    with _editing(agent) as (queue, now):
-        lifecycle.claim(queue, agent.policy, now)
-    return queue
-
-
-def start(agent: Agent, name: str | None = None) -> Queue:
+def start(
+    agent: Agent, name: str | None = None, is_named: bool = False
+) -> tuple[Queue, Task | None]:
     """Start the named task, or else the current or next one."""
-    with _editing(agent) as (queue, now):
-        task = lifecycle.claim(queue, agent.policy, now) if name is None else queue.find(name)
+    with editing(agent) as (queue, now):
+        if name is None:
+            task = lifecycle.claim(queue, agent.policy, now, may_take(agent, is_named))
+        else:
+            task = queue.find(name)
         if task:
             lifecycle.start(queue, task, agent.policy, now)
-    return queue
+    return queue, task
 
 
-def progress(agent: Agent, name: str, note: str = "") -> Task:
+def may_take(agent: Agent, is_named: bool) -> Callable[[Task], bool]:
+    """Of agents that share a queue, one that says who it is gets only its own tasks."""
+    return lambda task: (
+        lifecycle.for_anyone(task) and (not is_named or agent.owner_of(task).id == agent.spec.id)
+    )
+
+
+def progress(agent: Agent, name: str, note: str = "", attempt: int | None = None) -> Task:
     def act(queue: Queue, task: Task, now: datetime) -> None:
         lifecycle.progress(queue, task, note, agent.policy, now)
 
-    return _report(agent, name, check_length("note", note), act)[0]
+    return _report(agent, name, check_length("note", note), act, attempt)[0]
 
 
 def done(agent: Agent, name: str, note: str = "") -> tuple[Task, bool]:
-    """Return the task, and whether the agent can go straight on to another. So do the next two."""
+    """Return the task, and whether the agent can go on to another. So do the next three."""
+    check_length("note", note)
+    failure = _check_failure(agent, name) if checks.may_have_checks(agent) else None
 
     def act(queue: Queue, task: Task, now: datetime) -> None:
+        if failure is None and task.checks and not task.is_finished and not task.is_delegated:
+            raise Refused("There is no check named '{name}'.", name=task.checks[0])
+        if failure and not task.is_finished:
+            lifecycle.fail_check(queue, task, failure, True, agent.policy, now)
+            raise _not_done(task, failure)
         lifecycle.finish(queue, task, note, agent.policy, now)
         if left := [step.short_id for step in queue.steps_of(task) if not step.is_finished]:
             agent.warn(
@@ -111,70 +79,76 @@ def done(agent: Agent, name: str, note: str = "") -> tuple[Task, bool]:
                 )
             )
 
-    return _report(agent, name, check_length("note", note), act)
+    return _report(agent, name, note, act, None)
 
 
-def fail(agent: Agent, name: str, reason: str = "") -> tuple[Task, bool]:
+def fail(
+    agent: Agent, name: str, reason: str = "", attempt: int | None = None
+) -> tuple[Task, bool]:
     def act(queue: Queue, task: Task, now: datetime) -> None:
         lifecycle.fail(queue, task, reason, agent.policy, now)
 
-    return _report(agent, name, check_length("reason", reason), act)
+    return _report(agent, name, check_length("reason", reason), act, attempt)
 
 
-def block(agent: Agent, name: str, reason: str = "") -> tuple[Task, bool]:
+def block(
+    agent: Agent, name: str, reason: str = "", attempt: int | None = None
+) -> tuple[Task, bool]:
     def act(queue: Queue, task: Task, now: datetime) -> None:
         lifecycle.block(queue, task, reason, agent.policy, now)
 
-    return _report(agent, name, check_length("reason", reason), act)
+    return _report(agent, name, check_length("reason", reason), act, attempt)
 
 
-def unblock(agent: Agent, name: str, note: str = "") -> tuple[Task, bool]:
-    """Return the task, and whether it had been blocked."""
-    with _editing(agent) as (queue, now):
-        task = queue.find(name)
-        was_blocked = task.status == BLOCKED
-        lifecycle.unblock(queue, task, check_length("note", note), now)
-    return task, was_blocked
-
-
-def cancel(agent: Agent, name: str, reason: str = "") -> Task:
-    with _editing(agent) as (queue, now):
-        task = current_occurrence(queue, queue.find(name))
-        lifecycle.give_up(queue, task, check_length("reason", reason), now)
-    return task
-
-
-def pause(agent: Agent) -> Queue:
-    with handoffs.editing(agent, agent.now()) as queue:
-        agent.store.set_paused(queue, True)
-    return queue
-
-
-def resume(agent: Agent) -> Queue:
-    with _editing(agent) as (queue, now):
-        if queue.is_paused:
-            agent.store.set_paused(queue, False)
-            upkeep.restart_claim(queue, now)
-    return queue
-
-
-def drafted(sender: Agent, owner: Agent, title: str, details: dict[str, Any]) -> Task:
-    """Return a checked task that is in no queue."""
-    task = draft(title, details, owner.policy, owner.now())
-    task.created_by_agent_id = sender.spec.identity()[0]
-    task.owner_agent_id = owner.spec.known_as()[0]
-    return task
-
-
-def _report(
-    agent: Agent, name: str, note: str, act: Callable[[Queue, Task, datetime], None]
+def wait(
+    agent: Agent, name: str, what: waits.Wait, note: str = "", attempt: int | None = None
 ) -> tuple[Task, bool]:
+    def act(queue: Queue, task: Task, now: datetime) -> None:
+        waits.begin(queue, task, what, note, agent.policy, now)
+
+    return _report(agent, name, check_length("note", note), act, attempt)
+
+
+@contextmanager
+def editing(agent: Agent) -> Iterator[tuple[Queue, datetime]]:
+    """Begin a transaction. Where there is no queue, give an empty one and create nothing."""
+    now = agent.now()
+    if os.path.lexists(agent.files.path(DATA_FOLDER)):
+        with transaction(agent, now) as queue:
+            yield queue, now
+    else:
+        yield Queue([]), now
+
+
+def _check_failure(agent: Agent, name: str) -> str:
+    """Checks take long, so they run before the queue is locked."""
+    task = agent.store.read().find(name)
+    return (
+        "" if task.is_finished or task.is_delegated else checks.failure_by_the_settings(agent, task)
+    )
+
+
+def _not_done(task: Task, failure: str) -> Refused:
+    if task.status == Status.BLOCKED:
+        return Refused(
+            "Task {id} is not done, and is blocked. {failure}", id=task.short_id, failure=failure
+        )
+    return Refused(
+        "Task {id} is not done. {failure}",
+        "Mend the work, then run `done` again.",
+        id=task.short_id,
+        failure=failure,
+    )
+
+
+def _report(agent: Agent, name: str, note: str, act: Act, attempt: int | None) -> tuple[Task, bool]:
     """Take an agent's word on a task. If it comes too late to count, its note is still kept."""
     refusal = None
-    with _editing(agent) as (queue, now):
+    with editing(agent) as (queue, now):
         task = queue.find(name)
         heard_before = task.heard_at
         try:
+            refusals.if_attempt_is_over(task, attempt)
             act(queue, task, now)
         except Refused as error:
             refusal = error
@@ -189,24 +163,12 @@ def _report(
 
 
 def _can_go_on(agent: Agent, queue: Queue, now: datetime) -> bool:
-    if current := running_task(queue):
-        return not current.is_started
-    return takes_work(queue, agent.policy, now) and next_ready(queue, now) is not None
-
-
-@contextmanager
-def adding(agent: Agent, now: datetime) -> Iterator[Queue]:
-    agent.create_workspace()
-    with handoffs.editing(agent, now) as queue:
-        yield queue
-
-
-@contextmanager
-def _editing(agent: Agent) -> Iterator[tuple[Queue, datetime]]:
-    """Edit the queue. Where there is none, give an empty one and create nothing."""
-    now = agent.now()
-    if os.path.lexists(agent.files.path(DATA_FOLDER)):
-        with handoffs.editing(agent, now) as queue:
-            yield queue, now
-    else:
-        yield Queue([]), now
+    """An agent in a run gets its next task in a run of its own."""
+    if task_in_run(queue, now):
+        return False
+    following = running_task(queue)
+    if not following and takes_work(queue, agent.policy, now):
+        following = next_ready(queue, now, lifecycle.for_anyone)
+    if following is None or following.is_started:
+        return False
+    return agent.owner_of(following).id == agent.spec.id

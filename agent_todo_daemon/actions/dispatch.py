@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agent_todo_daemon.actions import commands
+from agent_todo_daemon.actions import adding
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.registry import same_id
 from agent_todo_daemon.core.handoff import hand_off, is_host_name
@@ -30,7 +30,7 @@ def dispatch_by_name(
         if is_named_here or not (address := _remote_address(sender, name)):
             raise
         return _dispatch_far(sender, address, title, follow_up, details), ""
-    return commands.dispatch(sender, receiver, title, follow_up, **details), receiver.workspace
+    return adding.dispatch(sender, receiver, title, follow_up, **details), receiver.workspace
 
 
 def _remote_address(sender: Agent, name: str) -> str:
@@ -83,7 +83,12 @@ def _dispatch_far(
             path=sender.workspace,
             address=address,
         )
-    record = commands.drafted(sender, sender, title, details)
+    record = adding.drafted(sender, sender, title, details | {"is_remote": True})
+    if record.chat:
+        raise Refused(
+            "Work for a chat cannot go to another machine, where the chat's rights are unknown.",
+            "Do it here, or ask your owner.",
+        )
     record.owner_agent_id = record.delegated_to = address
     record.follow_up, record.relayed = follow_up, True
     if len(encode_lines([record])) > LARGEST_RELAYED_KIB * 1024:
@@ -93,5 +98,5 @@ def _dispatch_far(
             limit=LARGEST_RELAYED_KIB,
         )
     now = sender.now()
-    with commands.adding(sender, now) as queue:
+    with adding.adding(sender, now) as queue:
         return hand_off(queue, record, Queue([]), now)

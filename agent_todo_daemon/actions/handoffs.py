@@ -1,8 +1,9 @@
-"""Carrying hand-offs between the queues on this machine. No two locks are ever held at once."""
+"""Hand-offs between the queues on this machine: finding the other side, and what each is told."""
 
 from __future__ import annotations
 
-from contextlib import contextmanager, suppress
+import os
+from contextlib import suppress
 from datetime import datetime
 
 from agent_todo_daemon.agents.agent import Agent
@@ -10,103 +11,139 @@ from agent_todo_daemon.core import handoff
 from agent_todo_daemon.core.deliveries import hand_off_state
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.task import Task
-from agent_todo_daemon.core.upkeep import settle
-from agent_todo_daemon.errors import AgentTodoError, Busy, Refused
+from agent_todo_daemon.errors import AgentTodoError, NotFound
+from agent_todo_daemon.language import Phrase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-# A result can release a hand-off, whose withdrawal can be reported, and so on. What is left
-# after this many turns stays owed, and goes with the next command or pass.
-_MOST_TURNS = 4
+    from collections.abc import Iterable
 
 
-@contextmanager
-def editing(agent: Agent, now: datetime) -> Iterator[Queue]:
-    """Edit a queue that knows what its receivers have done, then deliver what it owes."""
-    with agent.edit(now) as queue:
-        if collect(agent, queue, now):
-            settle(queue, agent.policy, now)
-        yield queue
-    deliver(agent, queue, now)
+def peer_of(agent: Agent, task: Task) -> Agent | None:
+    """Open the other side of a hand-off, or return None if that is gone.
+
+    An agent may have been renamed, so the workspace that it had counts for more than its name.
+    """
+    everyone = agent.everyone()
+    named = None
+    with suppress(NotFound):
+        named = agent.peer(task.delegated_to or task.delegated_by)
+    place = task.peer_workspace
+    if place in everyone.workspaces() and not (named and named.workspace == place):
+        named = agent.open(everyone.spec_at(place))
+    elif not named and not place and (task.delivered or task.delegated_by):
+        # An earlier release noted no workspace, so look for the task's other half.
+        others = (spec for at, spec in everyone.workspaces().items() if at != agent.workspace)
+        named = next((peer for peer in map(agent.open, others) if _has_half(peer, task)), None)
+    is_new = bool(task.delegated_to) and not task.peer_workspace and not task.delivered
+    if named and is_new:
+        named.create_workspace()
+    return named if named and os.path.isdir(named.workspace) else None
 
 
-def collect(agent: Agent, queue: Queue, now: datetime) -> bool:
-    """Read the receivers' queues, and tell whether there was news.
+def collect(agent: Agent, queue: Queue, now: datetime) -> None:
+    """Read the receivers' queues.
 
     Receivers send their news themselves. This serves a sender that they cannot name, and one
     whose receiver was killed before it could.
     """
-    was_changed, queue.changed = queue.changed, False
-    records = (task for task in queue.tasks if task.is_delegated and task.delivered)
-    for receiver, group in _by_peer(records).items():
+    records = (task for task in queue.tasks if task.is_delegated)
+    for group in _by_peer(t for t in records if t.delivered or t.is_stranded).values():
         with suppress(AgentTodoError):  # The receiver's own commands and `doctor` report that.
-            theirs = agent.peer(receiver).store.read()
+            peer = peer_of(agent, group[0])
+            theirs = peer and peer.store.read()
             for record in group:
-                if task := theirs.lookup(record.id):
-                    handoff.take_report(queue, task, receiver, agent.policy, now)
+                if not (peer and theirs):
+                    _strand(agent, queue, record, now)
+                elif task := theirs.lookup(record.id):
+                    _take_report(agent, queue, record, peer, task, now)
                 else:
-                    handoff.offer_again(queue, record, now)
-    has_news, queue.changed = queue.changed, queue.changed or was_changed
-    return has_news
+                    handoff.offer_again(queue, record, agent.policy, now)
 
 
-def deliver(agent: Agent, queue: Queue, now: datetime, turns: int = _MOST_TURNS) -> None:
-    """Give each peer what it is owed, and only then note that it has it."""
-    for peer_id, tasks in _by_peer(handoff.owed_deliveries(queue, now)).items():
-        try:
-            peer = agent.peer(peer_id)
-            theirs = _send(agent, queue, tasks, peer)
-            with agent.edit(now) as ours:
-                for task in tasks:
-                    mark_delivered(ours, task.id, hand_off_state(task))
-                    if task.delegated_to and (their_task := theirs.lookup(task.id)):
-                        handoff.take_report(ours, their_task, peer_id, agent.policy, now)
-        except AgentTodoError as error:
-            agent.warn(_undelivered(peer_id, error))
-            continue
-        queue.events += ours.events
-        if turns > 1:
-            deliver(peer, theirs, peer.now(), turns - 1)
+def owed_by_peer(queue: Queue, now: datetime) -> dict[tuple[str, str], list[Task]]:
+    return _by_peer(t for t in handoff.owed_deliveries(queue, now) if not t.is_stranded)
 
 
-def owes_delivery_here(queue: Queue, now: datetime) -> bool:
-    return bool(_by_peer(handoff.owed_deliveries(queue, now)))
-
-
-def mark_delivered(queue: Queue, task_id: str, state: str) -> None:
-    if (task := queue.lookup(task_id)) and task.delivered != state == hand_off_state(task):
-        task.delivered = state
-        queue.changed = True
-
-
-def _send(agent: Agent, queue: Queue, tasks: list[Task], peer: Agent) -> Queue:
+def give(agent: Agent, queue: Queue, tasks: list[Task], peer: Agent, theirs: Queue) -> None:
+    """Put our offers and reports into the peer's queue."""
     address, now = agent.address(), peer.now()
-    with peer.edit(now) as theirs:
-        for task in tasks:
-            if task.delegated_to:
-                handoff.take_offer(theirs, handoff.offer_of(queue, task), address, now)
-            else:
-                handoff.take_report(theirs, task, address, peer.policy, now)
-    return theirs
+    for task in tasks:
+        half = theirs.lookup(task.id)
+        if task.delegated_to:
+            offer = handoff.offer_of(queue, task)
+            sender = half.delegated_by if half and _is_with(peer, half, agent) else address
+            taken = handoff.take_offer(theirs, offer, sender, peer.policy, now)
+            if taken.delegated_by and not half:
+                taken.peer_workspace = agent.workspace
+        elif half and _is_with(peer, half, agent):
+            _take_report(peer, theirs, half, agent, task, now)
 
 
-def _by_peer(tasks: Iterable[Task]) -> dict[str, list[Task]]:
-    groups: dict[str, list[Task]] = {}
+def note_given(
+    agent: Agent,
+    ours: Queue,
+    tasks: list[Task],
+    peer: Agent | None,
+    theirs: Queue | None,
+    now: datetime,
+) -> None:
+    """With no peer there is nobody to tell. A sender that returns asks for the news itself."""
+    for task in tasks:
+        if not (stored := ours.lookup(task.id)):
+            continue
+        if stored.is_delegated and not peer:
+            _strand(agent, ours, stored, now)
+        elif stored.is_delegated and peer and peer.workspace == agent.workspace:
+            handoff.take_back(ours, stored, peer.spec.known_as()[0], now)
+        elif stored.delegated_to == task.delegated_to:
+            mark_delivered(stored, hand_off_state(task))
+            if task.delegated_to and peer and theirs and (half := theirs.lookup(task.id)):
+                _take_report(agent, ours, stored, peer, half, now)
+
+
+def mark_delivered(task: Task, state: str) -> None:
+    """Note that the other side has this state, unless the task has moved on since."""
+    if state == hand_off_state(task):
+        task.delivered = state
+
+
+def _take_report(
+    agent: Agent, queue: Queue, record: Task, peer: Agent, theirs: Task, now: datetime
+) -> None:
+    if not record.is_finished:
+        record.peer_workspace = peer.workspace
+        if (name := peer.spec.known_as()[0]) != record.delegated_to and not peer.spec.is_guest:
+            record.delegated_to = record.owner_agent_id = name
+    handoff.take_report(queue, theirs, record.delegated_to, agent.policy, now)
+
+
+def _strand(agent: Agent, queue: Queue, record: Task, now: datetime) -> None:
+    cause = Phrase(
+        "its receiver {agent} or that one's workspace is gone", agent=record.delegated_to
+    )
+    handoff.strand(queue, record, cause, agent.policy, now)
+
+
+def _is_with(agent: Agent, half: Task, other: Agent) -> bool:
+    """Tell whether the other side of this half of a hand-off is in the other's workspace."""
+    if half.relayed or not (half.delegated_to or half.delegated_by):
+        return False
+    peer = peer_of(agent, half)
+    return peer is not None and peer.workspace == other.workspace
+
+
+def _has_half(peer: Agent, task: Task) -> bool:
+    with suppress(AgentTodoError):
+        half = peer.store.read().lookup(task.id)
+        return bool(half and (half.delegated_by if task.delegated_to else half.delegated_to))
+    return False
+
+
+def _by_peer(tasks: Iterable[Task]) -> dict[tuple[str, str], list[Task]]:
+    groups: dict[tuple[str, str], list[Task]] = {}
     for task in tasks:
         if not task.relayed:  # Those are the daemon's to carry.
-            groups.setdefault(task.delegated_to or task.delegated_by, []).append(task)
+            peer = task.delegated_to or task.delegated_by, task.peer_workspace
+            groups.setdefault(peer, []).append(task)
     return groups
-
-
-def _undelivered(peer_id: str, error: AgentTodoError) -> AgentTodoError:
-    if isinstance(error, Busy):
-        return error
-    return Refused(
-        "A hand-off has not reached {agent} yet, and will be sent again. {cause}",
-        "{remedy}",
-        agent=peer_id,
-        cause=error.cause,
-        remedy=error.remedy,
-    )

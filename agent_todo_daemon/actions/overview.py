@@ -30,7 +30,7 @@ _DAYS_SEARCHED = 366
 
 @dataclass(frozen=True)
 class AgentOverview:
-    """`last_wake` is in seconds since the epoch. `queue` is empty if it cannot be read."""
+    """One agent at a glance. `last_wake` is in epoch seconds. An unreadable `queue` is empty."""
 
     agent: Agent
     agent_id: str
@@ -68,11 +68,12 @@ def overview_of(agent: Agent, wakes: WakeLog) -> AgentOverview:
         upkeep.expire_leases(queue, agent.policy, now)
     except AgentTodoError as error:
         queue = Queue([])
-        text = Phrase("{cause} {remedy}", cause=error.cause, remedy=error.remedy)
-        troubles.append(Concern("unreadable", text))
+        troubles.append(Concern("unreadable", error.phrase))
+    if loss := agent.store.loss(queue):
+        troubles.append(Concern("deleted", loss.phrase))
     summary = summarise(queue, now)
-    if wakes.failure and summary.running and not summary.running.is_started:
-        text = Phrase("the last wake failed. {failure}", failure=shortened(wakes.failure))
+    if wakes.failure and (summary.running or summary.oldest_ready_since):
+        text = Phrase("{failure}", failure=shortened(wakes.failure, 400))
         troubles.append(Concern("wake failed", text))
     is_served = agent.policy.enabled and not queue.is_paused
     policy = agent.policy

@@ -5,6 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 
 from agent_todo_daemon.actions import handoffs
+from agent_todo_daemon.actions.commands import may_take
+from agent_todo_daemon.actions.transaction import transaction
+from agent_todo_daemon.actions.waiting import end_waits_that_are_over
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.core import lifecycle, upkeep
 from agent_todo_daemon.core.queue import Queue
@@ -18,33 +21,30 @@ def current(agent: Agent) -> Queue:
     """Return the queue. It is written only to complete a hand-off that was cut short."""
     now = agent.now()
     queue = agent.store.read()
-    if handoffs.collect(agent, queue, now) or handoffs.owes_delivery_here(queue, now):
+    handoffs.collect(agent, queue, now)
+    if queue.changes or handoffs.owed_by_peer(queue, now):
         with suppress(StorageError):
-            with handoffs.editing(agent, now):
+            with transaction(agent, now):
                 pass
             queue = agent.store.read()
     upkeep.expire_leases(queue, agent.policy, now)
+    if loss := agent.store.loss(queue):
+        agent.warn(loss)
     return queue
 
 
 def settled(agent: Agent) -> Queue:
     """Return the queue as the next change would find it."""
-    queue = current(agent)
-    upkeep.settle(queue, agent.policy, agent.now())
+    queue, now = current(agent), agent.now()
+    end_waits_that_are_over(queue, agent.policy, now)
+    upkeep.settle(queue, agent.policy, now)
     return queue
 
 
-def as_claimed(agent: Agent) -> Queue:
-    """Return the queue as a claim would leave it."""
+def as_claimed(agent: Agent, is_named: bool = False) -> tuple[Queue, Task | None]:
+    """Return the queue as a claim would leave it, and the task that it would give."""
     queue = settled(agent)
-    lifecycle.claim(queue, agent.policy, agent.now())
-    return queue
-
-
-def archived(agent: Agent) -> list[Task]:
-    """Return the tasks that are in the archive only."""
-    live = {task.id for task in agent.store.read().tasks}
-    return [task for task in agent.store.archive.read() if task.id not in live]
+    return queue, lifecycle.claim(queue, agent.policy, agent.now(), may_take(agent, is_named))
 
 
 def has_tags(task: Task, tags: list[str]) -> bool:

@@ -1,35 +1,34 @@
-"""One agent's queue, opened for use."""
+"""One agent and its queue, opened for use."""
 
 from __future__ import annotations
 
 import shlex
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import UTC, datetime
 
-from agent_todo_daemon.agents.registry import AgentSpec, Registry
+from agent_todo_daemon.agents.registry import AgentSpec, Registry, same_id
 from agent_todo_daemon.core.brief import render_brief
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.selection import running_task
-from agent_todo_daemon.core.upkeep import settle
+from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.errors import AgentTodoError, Refused
 from agent_todo_daemon.paths import make_folder
-from agent_todo_daemon.workspace.encoding import to_bytes
 from agent_todo_daemon.workspace.files import DATA_FOLDER, Files
 from agent_todo_daemon.workspace.store import TIMEOUT, Store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-
-    from agent_todo_daemon.agents.locate import Locator
+    from collections.abc import Callable
 
 CACHE = f"{DATA_FOLDER}/cache.json"
 
 
 class Agent:
-    """`warn` hears of failures that leave a change in force. `patience` is for the lock.
+    """An agent's spec together with its workspace's files.
 
-    `locator` finds the other agents, which a directory from a workspace's cache does not list.
+    `warn` hears of failures that leave a change in force. `timeout` is for the queue's lock.
+    `everyone` gives all the agents, which a registry from a workspace's cache does not list, and
+    `open_at` opens another workspace with the settings that it is served with. `policy` is the
+    queue's, which is the first agent's where several share it.
     """
 
     def __init__(
@@ -38,18 +37,19 @@ class Agent:
         spec: AgentSpec,
         warn: Callable[[AgentTodoError], None],
         timeout: float = TIMEOUT,
-        locator: Locator | None = None,
+        everyone: Callable[[], Registry] | None = None,
+        open_at: Callable[[str, str], Agent] | None = None,
     ) -> None:
         self.registry = registry
         self.spec = spec
         self.workspace = spec.workspace
-        self.policy = spec.policy
+        self.policy = registry.spec_at(spec.workspace).policy if spec.is_guest else spec.policy
         self.files = Files(spec.workspace)
         self.store = Store(self.files, warn)
         self.warn = warn
-        self.redrew_inbox = False
         self.timeout = timeout
-        self._locator = locator
+        self.everyone = everyone or (lambda: registry)
+        self._open_at = open_at
 
     @property
     def command(self) -> str:
@@ -57,22 +57,26 @@ class Agent:
         return shlex.join([*self.registry.program, "--workspace", self.workspace])
 
     def peer(self, agent_id: str) -> Agent:
-        """Open another agent's queue. It is always named by an id, never by a path."""
-        spec = self._everyone().find(agent_id, also=self.spec)
-        if self._locator:
-            return self._locator.agent_at(spec.workspace)
+        """Open another agent's queue. It is always one that the settings or OpenClaw name."""
+        return self.open(self.everyone().find(agent_id, also=self.spec))
+
+    def open(self, spec: AgentSpec) -> Agent:
+        if self._open_at:
+            return self._open_at(spec.workspace, spec.id)
         return Agent(self.registry, spec, self.warn, self.timeout)
+
+    def owner_of(self, task: Task) -> AgentSpec:
+        """Return the agent that is to do a task of this queue."""
+        first, *guests = self.registry.sharing(self.workspace)
+        return next((spec for spec in guests if same_id(spec.id, task.owner_agent_id)), first)
 
     def address(self) -> str:
         """Return the id by which others can reach this queue, or "" if there is none."""
         agent_id = self.spec.known_as()[0]
         with suppress(Refused):
-            if self._everyone().find(agent_id).workspace == self.workspace:
+            if self.everyone().find(agent_id).workspace == self.workspace:
                 return agent_id
         return ""
-
-    def _everyone(self) -> Registry:
-        return self._locator.registry() if self._locator else self.registry
 
     def now(self) -> datetime:
         return self.policy.local(datetime.now(UTC))
@@ -80,22 +84,6 @@ class Agent:
     def create_workspace(self) -> None:
         make_folder(self.workspace)
 
-    def brief(self, queue: Queue, language: str = "") -> str:
-        language = language or self.policy.language
-        return render_brief(queue, running_task(queue), self.command, self.policy, language)
-
-    @contextmanager
-    def edit(self, now: datetime) -> Iterator[Queue]:
-        """Change the queue under its lock, then bring the inbox and the cache up to date."""
-        with self.store.locked(self.timeout):
-            with self.store.edit(self._redraw_inbox) as queue:
-                settle(queue, self.policy, now)
-                yield queue
-                if queue.changed:
-                    settle(queue, self.policy, now)
-            with self.store.tolerating_failure():
-                self.files.update(CACHE, self.registry.only(self.spec).encode())
-
-    def _redraw_inbox(self, queue: Queue) -> None:
-        with self.store.tolerating_failure():
-            self.redrew_inbox |= self.files.update(self.policy.inbox, to_bytes(self.brief(queue)))
+    def brief(self, queue: Queue, task: Task | None, language: str = "") -> str:
+        policy = self.policy
+        return render_brief(queue, task, self.command, policy, language or policy.language)

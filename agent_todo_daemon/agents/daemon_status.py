@@ -38,13 +38,22 @@ def save_hosts(settings: str, hosts: list[Host]) -> None:
     _save(settings, "hosts", [asdict(host) for host in hosts])
 
 
-def standing_faults(settings: str) -> list[str]:
-    """Return what is wrong with the forum bridge, the board or the relay of a running daemon."""
-    return _read(settings, "faults", str)
+def standing_faults(settings: str, is_running: bool = True) -> list[str]:
+    """Return what a running daemon, or else the last `--once`, could not do."""
+    return _read(settings, "faults" if is_running else "faults-once", str)
 
 
-def save_faults(settings: str, faults: list[str]) -> None:
-    _save(settings, "faults", faults)
+def save_faults(settings: str, faults: list[str], is_once: bool = False) -> None:
+    _save(settings, "faults-once" if is_once else "faults", faults)
+
+
+def last_digest(settings: str) -> float | None:
+    """Return the end of the time that the last digest covered, in seconds since the epoch."""
+    return next(iter(_read(settings, "digest", float)), None)
+
+
+def save_last_digest(settings: str, moment: float) -> None:
+    _save(settings, "digest", [moment])
 
 
 def _read(settings: str, name: str, make: Callable[[Any], _Item]) -> list[_Item]:

@@ -23,7 +23,7 @@ from agent_todo_daemon.paths import (
     real,
 )
 from agent_todo_daemon.settings import Settings, load_settings, values
-from agent_todo_daemon.workspace.store import TASKS
+from agent_todo_daemon.workspace.files import TASKS
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,9 @@ class LoadedConfig:
     faults: list[AgentTodoError]
 
     def runtime_for(self, spec: AgentSpec) -> str:
-        """Return "openclaw", "command" or "off"."""
+        """Return "openclaw", "run", "off", or "command" for a `wake` command."""
+        if spec.policy.run_command and spec.policy.wake != "off":
+            return "run"
         if spec.policy.wake != "auto":
             return spec.policy.wake
         return "openclaw" if spec.openclaw and self.has_openclaw else "off"
@@ -183,13 +185,13 @@ def _enrol(
         policy = settings.policy_for(entry)
         if workspace or _is_knowable(agent.workspace):
             place = real(workspace or agent.workspace)
-            registry.specs.append(AgentSpec(agent.id, agent.label, place, policy, generation))
+            registry.add(AgentSpec(agent.id, agent.label, place, policy, generation))
         else:
             registry.unresolved[agent.id] = agent.workspace
         if agent.is_default:
             registry.default_id = agent.id
     for name, workspace in others.items():
-        registry.specs.append(AgentSpec(name, name, real(workspace), settings.policy_for(name)))
+        registry.add(AgentSpec(name, name, real(workspace), settings.policy_for(name)))
         registry.default_id = registry.default_id or name
 
 
@@ -212,7 +214,8 @@ def _enrol_unlisted(
             if is_new and sources.exists(os.path.join(place, TASKS)):
                 places.append(real(place))
     policy = settings.policy_for(_entry_for(LOCAL, settings.agents))
-    registry.specs += [AgentSpec(LOCAL, LOCAL, place, policy) for place in places]
+    for place in places:
+        registry.add(AgentSpec(LOCAL, LOCAL, place, policy))
 
 
 def _is_knowable(path: str) -> bool:

@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 
 from agent_todo_daemon.agents.agent import CACHE, Agent
-from agent_todo_daemon.agents.registry import Origin, Registry
+from agent_todo_daemon.agents.registry import AgentSpec, Origin, Registry
 from agent_todo_daemon.errors import AgentTodoError, Refused, WrongUsage
 from agent_todo_daemon.openclaw import LOCATION_VARIABLES
 from agent_todo_daemon.openclaw.launcher import workspace_of_skill
@@ -35,6 +35,7 @@ class Locator:
         self._warn = warn
         self._agent_id = agent_id
         self._config = config
+        self.is_narrowed = bool(workspace or agent_id)
         self._named = _named_workspace(workspace)
         self._folders = [] if self._named else _folders_up_to_a_queue()
         self.nearest = self._named or next(filter(_has_queue_folder, self._folders[-1:]), "")
@@ -42,17 +43,29 @@ class Locator:
 
     def origin(self) -> Origin:
         """The settings in force: the command's own, else those that its workspace last had."""
-        return self._origin_at(self.nearest, _read_cache(Files(self.nearest), CACHE))
+        return self._origin_at(self.nearest, _read(Files(self.nearest), CACHE))
 
     def registry(self) -> Registry:
         self._registry = self._registry or self._load(self.origin())
         return self._registry
 
     def agent(self) -> Agent:
-        return self.agent_at(self.workspace(self.registry))
+        if self._agent_id:
+            spec = self.registry().find(self._agent_id)
+            return self.agent_at(spec.workspace, spec.id)
+        return self.agent_at(self.workspace(self.registry), os.environ.get("AGENT_TODO_AGENT", ""))
+
+    def specs_in_view(self) -> list[AgentSpec]:
+        """Return one agent for each queue that a command about the fleet covers."""
+        registry = self.registry()
+        if self.is_narrowed:
+            return [registry.spec_at(self.workspace(lambda: registry))]
+        known = registry.workspaces()
+        is_stray = self.nearest and self.nearest not in known
+        return [*known.values(), *([registry.spec_at(self.nearest)] if is_stray else [])]
 
     def workspace(self, registry: Callable[[], Registry]) -> str:
-        """`directory` is called only if the answer depends on it."""
+        """`registry` is called only if the answer depends on it."""
         if self._agent_id:
             return registry().find(self._agent_id).workspace
         if self._named or self._folders == [self.nearest]:
@@ -61,26 +74,30 @@ class Locator:
         nearer = next((folder for folder in self._folders if folder in known), self.nearest)
         return nearer or registry().default_spec().workspace
 
-    def agent_at(self, workspace: str) -> Agent:
-        cached = _read_cache(Files(workspace), CACHE)
+    def agent_at(self, workspace: str, agent_id: str = "") -> Agent:
+        """`agent_id` picks among agents that share the workspace."""
+        data = _read(Files(workspace), CACHE)
+        cached = Registry.decode(data)
         if cached and workspace not in cached.workspaces():
-            cached = None  # The folder was moved or copied.
-        if not cached:
-            registry = self.registry()
-        elif cached.answers(Origin.of_process(self._config, cached.origin)):
+            cached, data = None, b""  # The folder was moved or copied.
+        if cached and cached.answers(Origin.of_process(self._config, cached.origin)):
             registry = cached
+        elif Origin.in_cache(data):
+            registry = self._load(self._origin_at(workspace, data), last_good=cached)
         else:
-            registry = self._load(self._origin_at(workspace, cached), last_good=cached)
-        return Agent(registry, registry.spec_at(workspace), self._warn, locator=self)
+            registry = self.registry()
+        specs = registry.sharing(workspace)
+        spec = next((spec for spec in specs if spec.id == agent_id), specs[0])
+        return Agent(registry, spec, self._warn, everyone=self.registry, open_at=self.agent_at)
 
-    def _origin_at(self, workspace: str, cached: Registry | None) -> Origin:
+    def _origin_at(self, workspace: str, cache: bytes) -> Origin:
         # Settings name programs to run, so those that the agent itself could write are not taken.
-        if cached and not is_within(real(cached.origin.settings), workspace):
-            return Origin.of_process(self._config, cached.origin)
+        if (origin := Origin.in_cache(cache)) and not is_within(real(origin.settings), workspace):
+            return Origin.of_process(self._config, origin)
         return Origin.of_process(self._config)
 
     def _load(self, origin: Origin, last_good: Registry | None = None) -> Registry:
-        cached = _read_cache(Files(cache_folder()), _cache_name(origin))
+        cached = Registry.decode(_read(Files(cache_folder()), _cache_name(origin)))
         if cached and cached.answers(origin):
             return cached
         from agent_todo_daemon.agents.discovery import load_config
@@ -143,8 +160,7 @@ def _cache_name(origin: Origin) -> str:
     return f"agents-{file_name_for(repr(key))}.json"
 
 
-def _read_cache(files: Files, name: str) -> Registry | None:
+def _read(files: Files, name: str) -> bytes:
     with suppress(AgentTodoError):
-        if files.root and (data := files.read(name, _LARGEST_CACHE)):
-            return Registry.decode(data)
-    return None
+        return (files.root and files.read(name, _LARGEST_CACHE)) or b""
+    return b""

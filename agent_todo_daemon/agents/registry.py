@@ -32,6 +32,19 @@ class Origin:
         self.variables = variables
 
     @classmethod
+    def decode(cls, fields: Any) -> Origin:
+        variables = {str(name): os.fspath(v) for name, v in fields["variables"].items()}
+        return cls(os.fspath(fields["settings"]), variables)
+
+    @classmethod
+    def in_cache(cls, data: bytes) -> Origin | None:
+        """Read it from a cache of any version, which may be the only record of `--config`."""
+        try:
+            return cls.decode(json.loads(data)["origin"])
+        except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+            return None
+
+    @classmethod
     def of_process(cls, config_flag: str = "", otherwise: Origin | None = None) -> Origin:
         """Return what this process was told, filling the gaps from `otherwise`."""
         variables = dict.fromkeys(LOCATION_VARIABLES, "") | (
@@ -51,20 +64,30 @@ class Origin:
 class AgentSpec:
     """One agent as the config names it. Its `local.json` may give it another name.
 
-    `openclaw` is the generation of the OpenClaw that runs it, or "" if none does.
+    `openclaw` is the generation of the OpenClaw that runs it, or "" if none does. `is_guest` is
+    set if an earlier agent has the same workspace, and so the same queue and `local.json`.
     """
 
     def __init__(
-        self, id: str, label: str, workspace: str, policy: Policy, openclaw: str = ""
+        self,
+        id: str,
+        label: str,
+        workspace: str,
+        policy: Policy,
+        openclaw: str = "",
+        is_guest: bool = False,
     ) -> None:
         self.id = id
         self.label = label
         self.workspace = workspace
         self.policy = policy
         self.openclaw = openclaw
+        self.is_guest = is_guest
 
     def identity(self) -> tuple[str, str]:
         """Return the id and the label that the agent goes by."""
+        if self.is_guest:
+            return self.id, self.label
         own_id, own_label = read_identity(Files(self.workspace))
         has_label = self.label != self.id
         return own_id or self.id, own_label or (self.label if has_label else own_id or self.id)
@@ -97,9 +120,12 @@ class Registry:
         self.sources = sources
         self.program = program
         self.default_policy = default_policy
-        self.specs = specs
+        self.specs: list[AgentSpec] = []
         self.default_id = default_id
         self.unresolved = unresolved
+        self._by_workspace: dict[str, list[AgentSpec]] = {}
+        for spec in specs:
+            self.add(spec)
 
     def answers(self, origin: Origin) -> bool:
         """Tell whether working it out again from `origin` would give the same."""
@@ -121,14 +147,21 @@ class Registry:
 
     def workspaces(self) -> dict[str, AgentSpec]:
         """Map each workspace to its agent. Where several share one, the first speaks for it."""
-        first: dict[str, AgentSpec] = {}
-        for spec in self.specs:
-            first.setdefault(spec.workspace, spec)
-        return first
+        return {workspace: specs[0] for workspace, specs in self._by_workspace.items()}
+
+    def add(self, spec: AgentSpec) -> None:
+        spec.is_guest = spec.workspace in self._by_workspace
+        self.specs.append(spec)
+        self._by_workspace.setdefault(spec.workspace, []).append(spec)
+
+    def sharing(self, workspace: str) -> list[AgentSpec]:
+        """Return the agents of one workspace."""
+        return self._by_workspace.get(workspace) or [
+            AgentSpec(LOCAL, LOCAL, workspace, self.default_policy)
+        ]
 
     def spec_at(self, workspace: str) -> AgentSpec:
-        known = next((spec for spec in self.specs if spec.workspace == workspace), None)
-        return known or AgentSpec(LOCAL, LOCAL, workspace, self.default_policy)
+        return self.sharing(workspace)[0]
 
     def default_spec(self) -> AgentSpec:
         listed = next((spec for spec in self.specs if spec.id == self.default_id), None)
@@ -159,14 +192,16 @@ class Registry:
             known=", ".join([id_ for id_, _ in ids][:20]),
         )
 
-    def only(self, spec: AgentSpec) -> Registry:
+    def only(self, workspace: str) -> Registry:
         """Return the part that one workspace needs."""
+        specs = self.sharing(workspace)
         return Registry(
-            self.origin, self.sources, self.program, self.default_policy, [spec], spec.id, {}
+            self.origin, self.sources, self.program, self.default_policy, specs, specs[0].id, {}
         )
 
     def encode(self) -> bytes:
-        return json.dumps({"version": __version__, **vars(self)}, default=_cached_fields).encode()
+        fields = {name: value for name, value in vars(self).items() if name != "_by_workspace"}
+        return json.dumps({"version": __version__, **fields}, default=_cached_fields).encode()
 
     @classmethod
     def decode(cls, data: bytes) -> Registry | None:
@@ -175,8 +210,7 @@ class Registry:
             fields = json.loads(data)
             if fields.pop("version") != __version__:
                 return None
-            origin = fields["origin"]
-            fields["origin"] = Origin(os.fspath(origin["settings"]), dict(origin["variables"]))
+            fields["origin"] = Origin.decode(fields["origin"])
             fields["sources"] = dict(fields["sources"])
             fields["default_policy"] = _policy(fields["default_policy"])
             fields["specs"] = [

@@ -6,42 +6,102 @@ import hashlib
 import json
 import logging
 import os
+import threading
+import time
 from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from agent_todo_daemon.core.wakes import WakeLog
 from agent_todo_daemon.errors import AgentTodoError
-from agent_todo_daemon.paths import MIB, state_file, state_folder
+from agent_todo_daemon.paths import MIB, make_folder, state_file, state_folder
 from agent_todo_daemon.workspace.files import Files
 
 log = logging.getLogger(__name__)
 
 _VERSION = 1
+_TASKS_REMEMBERED = 2_000
+
+
+@dataclass
+class Spending:
+    """The tokens that runs have used. `today` maps agent ids, and `tasks` task ids, to sums."""
+
+    day: str = ""
+    today: dict[str, int] = field(default_factory=dict)
+    tasks: dict[str, int] = field(default_factory=dict)
+    last_run: str = ""
+
+    def on(self, day: str, agent_id: str) -> int:
+        return self.today.get(agent_id, 0) if day == self.day else 0
+
+    def add(self, run_id: str, task_id: str, agent_id: str, day: str, tokens: int) -> None:
+        """A run that is reported again after a restart counts once."""
+        if run_id == self.last_run:
+            return
+        today = self.today if day == self.day else {}
+        self.today = today | {agent_id: today.get(agent_id, 0) + tokens}
+        self.day, self.last_run = day, run_id
+        others = [item for item in self.tasks.items() if item[0] != task_id][-_TASKS_REMEMBERED:]
+        self.tasks = dict(others) | {task_id: self.tasks.get(task_id, 0) + tokens}
+
+
+@dataclass
+class OpenWake:
+    """A `wake` command that has been started, and whose end has not been dealt with."""
+
+    id: str
+    agent_id: str
+    began: float
 
 
 class AgentState:
-    """`alerts_sent` maps each alert that is owed to the digests of the URLs that have it.
+    """The daemon's own notes on one workspace. A file that cannot be read counts as empty.
 
-    A file that cannot be read counts as empty, which costs a wake or an alert too many.
+    `alerts_sent` maps each alert that is owed to the digests of the URLs that have it. `messages`
+    are alerts that no task owes, each a title and a body. `sessions` maps the OpenClaw sessions
+    that we made to their tasks. `folder` is for the runtimes.
     """
 
     def __init__(self, settings: str, workspace: str) -> None:
-        self.files = Files(state_folder())
-        self._stem = f"{state_file(settings, 'agents')}/{digest(workspace)}"
-        self.turn_lock = f"{self._stem}.turn"
+        self._files = Files(state_folder())
+        stem = f"{state_file(settings, 'agents')}/{digest(workspace)}"
+        self._name = f"{stem}.json"
+        self._saving = threading.Lock()
+        self.folder = self._files.path(f"{stem}.runs")
         self.wakes = WakeLog()
+        self.failed_at = 0.0
+        self.open_wake: OpenWake | None = None
         self.alerts_sent: dict[str, list[str]] = {}
+        self.messages: dict[str, list[str]] = {}
+        self.sessions: dict[str, str] = {}
+        self.spending = Spending()
         with suppress(AgentTodoError, AttributeError, LookupError, TypeError, ValueError):
-            self._load()
+            self._load(json.loads(self._files.read(self._name, 64 * MIB) or b"{}"))
+
+    def note_failure(self, text: str) -> None:
+        """Keep why the last wake or run failed, or "" if it did not."""
+        self.wakes.failure, self.failed_at = text, time.time() if text else 0
 
     def save(self) -> None:
-        fields = {"version": _VERSION, "wakes": vars(self.wakes), "alerts_sent": self.alerts_sent}
-        try:
-            self.files.update(f"{self._stem}.json", json.dumps(fields).encode())
-        except AgentTodoError as error:  # What is in memory still holds until a restart.
-            log.warning("%s", error)
+        with self._saving:
+            fields = {
+                "version": _VERSION,
+                "wakes": vars(self.wakes),
+                "alerts_sent": self.alerts_sent,
+                "open_wake": self.open_wake and asdict(self.open_wake),
+                "failed_at": self.failed_at,
+                "messages": self.messages,
+                "sessions": self.sessions,
+                "spending": vars(self.spending),
+            }
+            try:
+                make_folder(self._files.root)
+                self._files.update(self._name, json.dumps(fields).encode())
+            except AgentTodoError as error:  # What is in memory still holds until a restart.
+                log.warning("%s", error)
 
-    def _load(self) -> None:
-        fields = json.loads(self.files.read(f"{self._stem}.json", 64 * MIB) or b"{}")
+    def _load(self, fields: dict[str, Any]) -> None:
         wakes = fields["wakes"]
         self.wakes = WakeLog(
             since=str(wakes["since"]),
@@ -51,6 +111,11 @@ class AgentState:
             failure=str(wakes["failure"]),
         )
         self.alerts_sent = {name: list(urls) for name, urls in fields["alerts_sent"].items()}
+        self.spending = Spending(**fields.get("spending", {}))
+        self.failed_at = float(fields.get("failed_at", 0))
+        self.messages = dict(fields.get("messages", {}))
+        self.sessions = dict(fields.get("sessions", {}))
+        self.open_wake = OpenWake(**wake) if (wake := fields.get("open_wake")) else None
 
 
 def digest(text: str) -> str:

@@ -43,6 +43,7 @@ def agents(call: Call) -> Reply:
 def check_config(call: Call) -> Reply:
     loaded = readable_config(call)
     registry = loaded.registry
+    loaded.settings.require_secrets()
     for check in checks_of(loaded.settings):
         check()
     warnings = loaded.unknown_names()

@@ -17,7 +17,7 @@ from agent_todo_daemon.openclaw.launcher import launching_skill
 
 
 class Reply:
-    """`value` is printed with --json, and the lines without it."""
+    """A command's output. `value` is printed with --json, and the lines without it."""
 
     def __init__(self, value: object, *lines: str, exit_status: int = 0) -> None:
         self.value = all_fields(value) if isinstance(value, Task) else value
@@ -29,6 +29,8 @@ NOTHING_MORE = Reply(None)  # From a handler that did its own printing.
 
 
 class Call:
+    """One command's arguments, its agent, and its way to warn."""
+
     def __init__(self, args: Namespace) -> None:
         self.args = args
         self.settings_language = "en"
@@ -43,6 +45,11 @@ class Call:
         agent = self.locator.agent()
         self.settings_language = agent.policy.language
         return agent
+
+    @property
+    def is_named(self) -> bool:
+        """Tell whether the caller has said which agent it is, and not only which queue."""
+        return bool(self.args.agent) or os.environ.get("AGENT_TODO_AGENT") == self.agent.spec.id
 
     @property
     def language(self) -> str:

@@ -6,6 +6,7 @@ import os
 import sys
 
 from agent_todo_daemon.actions.capture import capture as capture_promises
+from agent_todo_daemon.actions.causes import Caller
 from agent_todo_daemon.cli.call import Call, Reply
 from agent_todo_daemon.cli.lines import describe
 from agent_todo_daemon.core.details import LONGEST_TEXT
@@ -19,7 +20,9 @@ _HOOK = "post_reply hook: "
 def capture(call: Call) -> Reply:
     text = _standard_input() if call.args.text in (None, "-") else call.args.text
     dry_run = call.args.dry_run
-    tasks, known = capture_promises(call.agent, call.agent, text, call.args.source, dry_run)
+    tasks, known = capture_promises(
+        call.agent, call.agent, text, call.args.source, dry_run, Caller.of_process()
+    )
     headline = "👀 would queue" if dry_run else "✅ task queued"
     lines = [describe(headline, task).text for task in tasks]
     return _reply(tasks, lines or [call.say(_why_none(known))])
@@ -34,7 +37,9 @@ def post_reply(call: Call) -> Reply:
     source = topic and f"forum:#{topic.lstrip('#')}{reply and f'/reply:{reply}'}"
     try:
         promiser = call.agent.peer(author) if author and _has_promise(call, text) else call.agent
-        tasks, known = capture_promises(call.agent, promiser, text, source)
+        tasks, known = capture_promises(
+            call.agent, promiser, text, source, False, Caller.of_process()
+        )
     except AgentTodoError as error:
         print(f"{_HOOK}{error.render(call.language)}", file=sys.stderr)
         return Reply([], exit_status=1)
@@ -63,4 +68,5 @@ def _standard_input() -> str:
     if sys.stdin is None or sys.stdin.isatty():
         raise WrongUsage("No text was given.", "Give it as an argument, or on standard input.")
     # A character has at most four bytes, so what is cut here is refused as too long.
-    return sys.stdin.buffer.read(4 * LONGEST_TEXT + 8).decode("utf-8-sig", errors="replace")
+    data = sys.stdin.buffer.read(4 * LONGEST_TEXT + 8)
+    return data.decode("utf-8-sig", errors="surrogateescape")  # `capture` refuses such bytes.

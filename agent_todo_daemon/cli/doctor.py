@@ -31,13 +31,13 @@ from agent_todo_daemon.errors import AgentTodoError, Refused
 from agent_todo_daemon.language import Phrase, one_line
 from agent_todo_daemon.openclaw.launcher import launching_skill
 from agent_todo_daemon.settings import Settings
+from agent_todo_daemon.workspace.files import TASKS
 from agent_todo_daemon.workspace.heartbeat import HEARTBEAT, HeartbeatFile
 from agent_todo_daemon.workspace.identity import LOCAL_JSON
-from agent_todo_daemon.workspace.store import TASKS
 
 
 def doctor(call: Call) -> Reply:
-    loaded = load_config(call.locator.origin(), spare_settings=Settings())
+    loaded = load_config(call.locator.origin(), spare_settings=Settings(), needs_secrets=True)
     registry = loaded.registry
     call.settings_language = registry.default_policy.language
     specs = everyone(call, loaded)
@@ -50,25 +50,27 @@ def doctor(call: Call) -> Reply:
     current = None
     try:
         current = agents[call.locator.workspace(lambda: registry)]
+        if call.args.agent:
+            current = current.open(registry.find(call.args.agent))
         facts |= _facts(current, loaded, survey, len(agents))
     except AgentTodoError as error:
         if call.args.agent or not any(finding.is_fault for finding in findings):
             findings.append(Finding(error))
     for agent in agents.values():
         findings += check_workspace(agent)
-        if cost := survey.idle_cost(agent):
-            findings.append(Finding(cost, is_fault=False))
+        warnings_ = survey.idle_cost(agent), survey.hidden_skill(agent)
+        findings += [Finding(warning, is_fault=False) for warning in warnings_ if warning]
     for check in checks_of(loaded.settings):
         with faults_into(findings):
             check()
-    if process:
-        standing = standing_faults(registry.origin.settings)
-        findings += [Finding(AgentTodoError("{text}", text=text)) for text in standing]
+    findings += _daemons_faults(loaded, bool(process), findings, is_repaired=bool(repairs))
     facts |= {"settings": registry.origin.settings, "daemon": _daemon_state(process, findings)}
-    reaches = _reaches(call, loaded, survey, list(agents.values()))
     if call.args.wake and current:
         facts |= _prove(loaded, current, bool(process), findings)
 
+    everybody = [Agent(registry, spec, call.warn) for spec in specs]
+    reaches = _reaches(call, loaded, survey, everybody, findings)
+    findings += [Finding(error) for error in map(survey.failure, agents.values()) if error]
     faults = _texts(call, findings, faults=True)
     warnings = _texts(call, findings, faults=False)
     repaired = [call.say(phrase) for phrase in repairs]
@@ -85,6 +87,18 @@ def doctor(call: Call) -> Reply:
     )
 
 
+def _daemons_faults(
+    loaded: LoadedConfig, is_running: bool, found: list[Finding], is_repaired: bool
+) -> list[Finding]:
+    """What the daemon has met in a queue, we have just looked at ourselves."""
+    known = [str(finding.error) for finding in found]
+    return [
+        Finding(AgentTodoError("{text}", text=text))
+        for text in standing_faults(loaded.registry.origin.settings, is_running)
+        if not any(map(text.endswith, known)) and not (is_repaired and "doctor --repair" in text)
+    ]
+
+
 def _all_clear(reaches: list[dict[str, str]]) -> Phrase:
     if cut_off := [reach["agent_id"] for reach in reaches if reach["way"] == "none"]:
         return Phrase(
@@ -94,9 +108,14 @@ def _all_clear(reaches: list[dict[str, str]]) -> Phrase:
 
 
 def _reaches(
-    call: Call, loaded: LoadedConfig, survey: Survey, agents: list[Agent]
+    call: Call, loaded: LoadedConfig, survey: Survey, agents: list[Agent], findings: list[Finding]
 ) -> list[dict[str, str]]:
-    found = [(agent.spec.known_as()[0], survey.reach(agent)) for agent in agents]
+    found = [(agent.spec.known_as()[0], survey.route(agent)) for agent in agents]
+    for agent_id, route in found:
+        if route.is_fault:
+            findings.append(
+                Finding(AgentTodoError("{agent}: {why}", agent=agent_id, why=route.why))
+            )
     for agent_id, path in loaded.registry.unresolved.items():
         why = Phrase("its workspace is unresolved: {path}", path=path)
         found.append((agent_id, WakeRoute("none", why)))

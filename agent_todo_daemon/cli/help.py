@@ -6,23 +6,14 @@ import argparse
 import difflib
 from typing import NoReturn
 
-from agent_todo_daemon.cli.arguments import ALIASES, COMMANDS, EVERYWHERE
+from agent_todo_daemon.cli.arguments import ALIASES, COMMANDS, EVERYWHERE, GROUPS, formatter
 from agent_todo_daemon.cli.call import Call, Reply
-from agent_todo_daemon.cli.parsing import formatter
 from agent_todo_daemon.version import __version__
 
-GROUPS = {
-    "add work": ("add", "plan", "dispatch", "capture"),
-    "do it": ("start", "progress", "done", "fail", "block", "run-pending"),
-    "steer it": ("edit", "unblock", "cancel", "pause", "resume"),
-    "look": ("status", "list", "show", "why", "report", "agents"),
-    "set up": ("service", "install-skill", "setup-heartbeat", "init", "config", "doctor"),
-    "connect other programs": ("mcp", "completion", "post-reply"),
-}
 _EXAMPLES = """\
 examples:
   agent-todo add "Fix the login timeout" --deadline "tomorrow 18:00" --agent coder
-  agent-todo add "Read the overnight logs" --repeat "0 9 * * 1-5"
+  agent-todo add "Read the overnight logs" --repeat "every weekday at 9"
   agent-todo plan "Release 1.4" --steps "build; test; tag"
   agent-todo dispatch "Review the patch" --to-agent reviewer
   agent-todo done 1a2b --note "Fixed in the session store"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from agent_todo_daemon.cli.call import Reply
-from agent_todo_daemon.core.task import Task
+from agent_todo_daemon.core.task import NORMAL, Task
 from agent_todo_daemon.language import one_line
 
 
@@ -18,7 +18,7 @@ def describe(headline: str, task: Task) -> Reply:
         title=task.title,
         type=task.task_type,
         owner_agent_id=task.owner_agent_id,
-        deadline=task.deadline,
+        deadline=task.text_of("deadline"),
         next_action=task.next_action,
         **newer_details(task),
     )
@@ -36,7 +36,9 @@ def detail_lines(indent: int, /, **details: str) -> list[str]:
 def newer_details(task: Task) -> dict[str, str]:
     """These follow 1.2.1's lines, and only where they say something."""
     return {
-        "priority": "" if task.priority == Task.priority else task.priority,
-        "not_before": "" if task.is_finished else task.not_before,
+        "priority": "" if task.priority == NORMAL else task.priority,
+        "not_before": "" if task.is_finished else task.text_of("not_before"),
         "repeat": task.repeat,
+        "checks": ",".join(task.checks),
+        "held": task.blocked_reason if task.held_by and not task.is_delegated else "",
     }

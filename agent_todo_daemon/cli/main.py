@@ -27,11 +27,11 @@ def main(argv: list[str] | None = None) -> int:
     module, function = command.handler.split(".")
     try:
         reply: Reply = getattr(importlib.import_module(f"{__package__}.{module}"), function)(call)
+        if reply is not NOTHING_MORE:
+            print_reply(as_json(reply.value) if args.json else reply.text.removesuffix("\n"))
     except AgentTodoError as error:
         call.complain("error", error)
         return error.exit_status
     except KeyboardInterrupt:
         return INTERRUPTED
-    if reply is not NOTHING_MORE:
-        print_reply(as_json(reply.value) if args.json else reply.text.removesuffix("\n"))
     return reply.exit_status

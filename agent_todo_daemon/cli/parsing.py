@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from agent_todo_daemon.cli.arguments import ALIASES, COMMANDS, EVERYWHERE, Command
+from agent_todo_daemon.cli.arguments import ALIASES, COMMANDS, EVERYWHERE, Command, formatter
 
 # A script may abbreviate these, and a flag added since must not make that ambiguous.
 _FLAGS_OF_1_2_1 = (
@@ -30,11 +30,6 @@ def parse(argv: list[str]) -> tuple[Command, argparse.Namespace]:
         parser.add_argument(flag, **options)
     rest = _spell_out(argv[position + 1 :], command)
     return command, parser.parse_args(argv[:position] + rest)
-
-
-def formatter(prog: str) -> argparse.HelpFormatter:
-    """With no width given, argparse imports `shutil` to measure the terminal."""
-    return argparse.RawDescriptionHelpFormatter(prog, max_help_position=28, width=88)
 
 
 def _command_position(argv: list[str]) -> int:

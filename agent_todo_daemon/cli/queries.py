@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import chain
+
 from agent_todo_daemon.actions import queries
-from agent_todo_daemon.cli.call import Call, Reply
+from agent_todo_daemon.cli.call import NOTHING_MORE, Call, Reply
 from agent_todo_daemon.cli.lines import detail_lines, newer_details
+from agent_todo_daemon.cli.output import json_array, print_stream
 from agent_todo_daemon.core.explain import explain
 from agent_todo_daemon.core.handoff import is_held_back
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.report import render_report
 from agent_todo_daemon.core.selection import waits_for
-from agent_todo_daemon.core.task import DEFAULTS, FIELDS_OF_1_2_1, PENDING, Task, all_fields
+from agent_todo_daemon.core.task import DEFAULTS, FIELDS_OF_1_2_1, Run, Status, Task, all_fields
 from agent_todo_daemon.language import Phrase, one_line
 
 _ICONS = {
@@ -27,40 +31,37 @@ _FIRST_SHOWN = (
     "success_criteria created_at updated_at last_attempt_at completed_at result parent_id "
     "depends_on tags"
 )
+_BOOKKEEPING = ("attempt", "notices")
 _ALWAYS_SHOWN = (*FIELDS_OF_1_2_1, "priority", "attempts")
 
 
 def list_tasks(call: Call) -> Reply:
+    """The archive may be far larger than memory, so the tasks are printed as they are read."""
     queue = queries.current(call.agent)
-    args = call.args
-    tasks = [
+    args, words = call.args, " ".join(call.args.search)
+    tasks = (
         task
-        for task in (queries.archived(call.agent) if args.archived else queue.tasks)
+        for task in (queue.archived() if args.archived else queue.tasks)
         if args.status in (None, "", task.shown_status)
         and args.owner_agent in ("", task.owner_agent_id)
         and queries.has_tags(task, args.tag)
-        and queries.has_words(task, args.search)
+        and queries.has_words(task, words)
         and (not args.repeating or (task.repeat and not task.is_finished))
-    ]
-    lines = [] if args.json else [line for task in tasks for line in _entry(call, queue, task)]
-    paused = Phrase("This agent is paused. `agent-todo resume` ends the pause.")
-    return Reply(
-        [all_fields(task) for task in tasks],
-        *_banner("agent-todo execution queue"),
-        "",
-        *(lines or ["  (no matching tasks)", ""]),
-        call.say(paused) if queue.is_paused else "",
     )
+    print_stream(json_array(map(all_fields, tasks)) if args.json else _listing(call, queue, tasks))
+    return NOTHING_MORE
 
 
 def show(call: Call) -> Reply:
     queue = queries.current(call.agent)
     task = queue.find(call.args.id)
     fields = dict.fromkeys(_FIRST_SHOWN.split()) | all_fields(task) | {"status": task.shown_status}
-    del fields["history"]
+    for name in ("history", *({"runs"} if task.runs else ()), *_BOOKKEEPING):
+        fields.pop(name, None)
     rows = [(name, value) for name, value in fields.items() if _is_worth_showing(name, value)]
     if waiting := _waiting(call, queue, task):
         rows.append(("waiting", call.say(waiting)))
+    rows += [("run", call.say(_run_line(run))) for run in task.runs]
     rows += [("history", " ".join(map(str, entry.values()))) for entry in task.history]
     lines = [one_line(f"  {name:17} {value}") for name, value in rows]
     return Reply(task, *_banner("task detail"), *lines, "", "")
@@ -80,6 +81,29 @@ def report(call: Call) -> Reply:
     return Reply(all_fields(task) | {"report": text}, text)
 
 
+def _listing(call: Call, queue: Queue, tasks: Iterator[Task]) -> Iterator[str]:
+    entries = (line for task in tasks for line in _entry(call, queue, task))
+    first = [line] if (line := next(entries, None)) else ["  (no matching tasks)", ""]
+    paused = Phrase("This agent is paused. `agent-todo resume` ends the pause.")
+    last = [call.say(paused)] if queue.is_paused else []
+    lines = chain(_banner("agent-todo execution queue"), [""], first, entries, last)
+    return (f"{line}\n" for line in lines)
+
+
+def _run_line(run: Run) -> Phrase:
+    return Phrase(
+        "{began} to {ended}, {outcome}, {tokens}, in {session}: {words}",
+        began=run.text_of("started_at") or run.text_of("asked_at"),
+        ended=run.text_of("ended_at") or "…",
+        outcome=run.outcome or Phrase("running"),
+        tokens=Phrase("{count} tokens", count=run.tokens)
+        if run.tokens >= 0
+        else Phrase("no tokens reported"),
+        session=run.session or Phrase("a command"),
+        words=run.last_words,
+    )
+
+
 def _entry(call: Call, queue: Queue, task: Task) -> list[str]:
     waiting = _waiting(call, queue, task)
     status = task.shown_status
@@ -90,7 +114,7 @@ def _entry(call: Call, queue: Queue, task: Task) -> list[str]:
             title=task.title,
             type=task.task_type,
             owner_agent_id=task.owner_agent_id,
-            deadline=task.deadline,
+            deadline=task.text_of("deadline"),
             source=task.source,
             next_action=task.next_action,
             **newer_details(task),
@@ -109,7 +133,11 @@ def _is_worth_showing(name: str, value: object) -> bool:
 
 def _waiting(call: Call, queue: Queue, task: Task) -> Phrase | None:
     now = call.agent.now()
-    return waits_for(queue, task, now) if task.status == PENDING else is_held_back(queue, task, now)
+    return (
+        waits_for(queue, task, now)
+        if task.status == Status.PENDING
+        else is_held_back(queue, task, now)
+    )
 
 
 def _banner(title: str) -> list[str]:

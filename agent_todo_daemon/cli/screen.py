@@ -10,8 +10,9 @@ from rich.cells import cell_len, set_cell_size
 from agent_todo_daemon.actions.overview import ACTIVITIES, AgentOverview
 from agent_todo_daemon.agents.daemon_status import Host
 from agent_todo_daemon.agents.registry import unresolved_error
-from agent_todo_daemon.core.summary import age_text
-from agent_todo_daemon.core.task import BLOCKED, DELEGATED, PENDING, epoch_seconds
+from agent_todo_daemon.core.clock import LONG_AGO, age_text
+from agent_todo_daemon.core.fields import read_time
+from agent_todo_daemon.core.task import DELEGATED, Status
 from agent_todo_daemon.language import Phrase, one_line, shortened
 
 _WIDEST_TITLE = 48
@@ -20,8 +21,8 @@ HEADINGS = {
     "state": Phrase("State"),
     "task": Phrase("Task"),
     "age": Phrase("For"),
-    PENDING: Phrase("Pending"),
-    BLOCKED: Phrase("Blocked"),
+    Status.PENDING: Phrase("Pending"),
+    Status.BLOCKED: Phrase("Blocked"),
     DELEGATED: Phrase("Delegated"),
     "next": Phrase("Next run"),
     "wake": Phrase("Last wake"),
@@ -60,8 +61,11 @@ class Snapshot:
             one_line(state.agent_id),
             self.say(ACTIVITIES[state.activity]),
             f"{task.short_id} {one_line(shortened(task.title))}" if task else "-",
-            age_text(now - summary.running_since) if summary.running_since else "-",
-            *(str(summary.counts[status] or "-") for status in (PENDING, BLOCKED, DELEGATED)),
+            age_text(now - summary.running_since.timestamp()) if summary.running_since else "-",
+            *(
+                str(summary.counts[status] or "-")
+                for status in (Status.PENDING, Status.BLOCKED, DELEGATED)
+            ),
             next_run.strftime("%H:%M" if is_soon else "%m-%d %H:%M") if next_run else "-",
             self._ago(state.last_wake) if state.last_wake else "-",
         ]
@@ -82,7 +86,7 @@ class Snapshot:
                 Phrase(
                     "{host}, seen {ago}: {agents}",
                     host=host.name,
-                    ago=self._ago(epoch_seconds(host.last_seen)),
+                    ago=self._ago((read_time(host.last_seen) or LONG_AGO).timestamp()),
                     agents=", ".join(host.agents),
                 )
             )

@@ -16,7 +16,7 @@ from agent_todo_daemon.agents.state import AgentState
 from agent_todo_daemon.cli.call import NOTHING_MORE, Call, Reply
 from agent_todo_daemon.cli.output import as_json, print_reply
 from agent_todo_daemon.cli.screen import Snapshot, plain_text
-from agent_todo_daemon.core.task import exact_time_text, time_text
+from agent_todo_daemon.core.clock import exact_time_text, time_text
 
 _WATCH_SECONDS = 1.0
 
@@ -46,12 +46,7 @@ def _snapshot(call: Call) -> Snapshot:
     locator = Locator(call.warn, args.workspace, args.agent, args.config)
     registry = locator.registry()
     call.settings_language = registry.default_policy.language
-    if is_narrowed := bool(args.workspace or args.agent):
-        specs = [registry.spec_at(locator.workspace(lambda: registry))]
-    else:
-        specs = list(registry.workspaces().values())
-        if locator.nearest and locator.nearest not in registry.workspaces():
-            specs.append(registry.spec_at(locator.nearest))
+    is_narrowed, specs = locator.is_narrowed, locator.specs_in_view()
     settings = registry.origin.settings
     daemon = running_daemon(settings)
     return Snapshot(
@@ -86,7 +81,7 @@ def _agent_data(state: AgentOverview, language: str) -> dict[str, object]:
     def when(seconds: float | None) -> str | None:
         return exact_time_text(datetime.fromtimestamp(seconds).astimezone()) if seconds else None
 
-    task = state.summary.running
+    task, since = state.summary.running, state.summary.running_since
     return {
         "agent_id": state.agent_id,
         "label": state.label,
@@ -94,7 +89,7 @@ def _agent_data(state: AgentOverview, language: str) -> dict[str, object]:
         "activity": state.activity,
         "counts": state.summary.counts,
         "running": task
-        and {"id": task.id, "title": task.title, "since": when(state.summary.running_since)},
+        and {"id": task.id, "title": task.title, "since": since and exact_time_text(since)},
         "next_run": state.next_run and time_text(state.next_run),
         "last_wake": when(state.last_wake),
         "needs_a_person": [

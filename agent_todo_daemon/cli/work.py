@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
+import os
+
 from agent_todo_daemon.actions import commands, queries
+from agent_todo_daemon.actions.waiting import read_wait
 from agent_todo_daemon.cli.call import Call, Reply
-from agent_todo_daemon.cli.lines import announce, detail_lines
-from agent_todo_daemon.core.leases import attempts_allowed, duration_text, lease_length
+from agent_todo_daemon.cli.lines import announce
+from agent_todo_daemon.core.clock import duration_text
+from agent_todo_daemon.core.leases import attempts_allowed, lease_length
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.report import render_report
-from agent_todo_daemon.core.selection import running_task
-from agent_todo_daemon.core.task import PENDING
+from agent_todo_daemon.core.selection import awaited
+from agent_todo_daemon.core.task import Status, Task
 from agent_todo_daemon.errors import Refused
-from agent_todo_daemon.language import Phrase, one_line
+from agent_todo_daemon.language import Phrase
 
 
 def run_pending(call: Call) -> Reply:
-    return _brief(call, (commands.claim if call.args.claim else queries.as_claimed)(call.agent))
+    take = commands.claim if call.args.claim else queries.as_claimed
+    return _brief(call, *take(call.agent, call.is_named))
 
 
 def start(call: Call) -> Reply:
-    return _brief(call, commands.start(call.agent, call.args.id))
+    return _brief(call, *commands.start(call.agent, call.args.id, call.is_named))
 
 
 def progress(call: Call) -> Reply:
-    task = commands.progress(call.agent, call.args.id, call.args.note)
+    task = commands.progress(call.agent, call.args.id, call.args.note, call.args.attempt)
     lease = duration_text(lease_length(task, call.agent.policy))
     return announce("📝 progress noted", task, title=task.title, lease=lease)
 
@@ -52,58 +57,36 @@ def done(call: Call) -> Reply:
 
 
 def fail(call: Call) -> Reply:
-    task, can_go_on = commands.fail(call.agent, call.args.id, call.args.reason)
+    task, can_go_on = commands.fail(call.agent, call.args.id, call.args.reason, call.args.attempt)
     return announce(
-        "🔁 task failed" if task.status == PENDING else "🧱 task blocked",
+        "🔁 task failed" if task.status == Status.PENDING else "🧱 task blocked",
         task,
         reason=task.blocked_reason or call.args.reason,
         attempts=f"{task.attempts} of {attempts_allowed(task, call.agent.policy)}",
-        not_before=task.not_before if task.status == PENDING else "",
+        not_before=task.text_of("not_before") if task.status == Status.PENDING else "",
         next=_next(call, can_go_on),
     )
 
 
 def block(call: Call) -> Reply:
-    task, can_go_on = commands.block(call.agent, call.args.id, call.args.reason)
+    task, can_go_on = commands.block(call.agent, call.args.id, call.args.reason, call.args.attempt)
     return announce(
         "🧱 task blocked", task, reason=task.blocked_reason, next=_next(call, can_go_on)
     )
 
 
-def unblock(call: Call) -> Reply:
-    task, was_blocked = commands.unblock(call.agent, call.args.id, call.args.note)
-    if was_blocked:
-        return announce("✅ task unblocked", task, title=task.title)
-    warning = Phrase("⚠️ Task [{id}] is {status}, not blocked.", id=task.id, status=task.status)
-    return Reply(task, call.say(warning))
-
-
-def cancel(call: Call) -> Reply:
-    task = commands.cancel(call.agent, call.args.id, call.args.reason)
-    return announce("❌ task cancelled", task, reason=task.result, repeat_ended=task.repeat)
-
-
-def pause(call: Call) -> Reply:
-    return _agent_state(call, "⏸️ agent paused", commands.pause(call.agent))
-
-
-def resume(call: Call) -> Reply:
-    return _agent_state(call, "▶️ agent resumed", commands.resume(call.agent))
-
-
-def _agent_state(call: Call, headline: str, queue: Queue) -> Reply:
-    agent_id = call.agent.spec.known_as()[0]
-    task = running_task(queue)
-    return Reply(
-        {"agent_id": agent_id, "paused": queue.is_paused},
-        f"{headline} [{one_line(agent_id)}]",
-        *detail_lines(3, still_running=f"{task.short_id} {task.title}" if task else ""),
-    )
+def wait(call: Call) -> Reply:
+    agent, args = call.agent, call.args
+    policy = agent.owner_of(agent.store.read().find(args.id)).policy
+    what = read_wait(vars(args), os.getcwd(), policy, agent.now())
+    task, can_go_on = commands.wait(agent, args.id, what, args.note, args.attempt)
+    until = call.say(awaited(task)) if task.wait_since else ""
+    return announce("⏸️ task waiting", task, until=until, next=_next(call, can_go_on))
 
 
 def _next(call: Call, can_go_on: bool) -> str:
     return f"{call.agent.command} start" if can_go_on else ""
 
 
-def _brief(call: Call, queue: Queue) -> Reply:
-    return Reply(running_task(queue), call.agent.brief(queue, call.language))
+def _brief(call: Call, queue: Queue, task: Task | None) -> Reply:
+    return Reply(task, call.agent.brief(queue, task, call.language))

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Container
 from dataclasses import dataclass
 
 from agent_todo_daemon.core import deliveries
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.task import BLOCKED, Task
+from agent_todo_daemon.core.task import Status, Task
 from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.language import Phrase, shortened
 
@@ -17,7 +16,7 @@ DAMAGED = "damaged"
 
 @dataclass(frozen=True)
 class Alert:
-    """`name` is the same for as long as the alert is owed, and never used again."""
+    """A message for the owner. `name` is the same for as long as the alert is owed."""
 
     name: str
     title: Phrase
@@ -34,21 +33,25 @@ def owed_alerts(queue: Queue, agent_id: str) -> list[Alert]:
 
 
 def damage_alert(agent_id: str, error: AgentTodoError) -> Alert:
-    title = Phrase("{agent}: the queue is damaged", agent=agent_id)
-    return Alert(DAMAGED, title, Phrase("{cause} {remedy}", cause=error.cause, remedy=error.remedy))
+    return Alert(DAMAGED, Phrase("{agent}: the queue is damaged", agent=agent_id), error.phrase)
 
 
-def forget_told(queue: Queue, told: Container[str]) -> None:
-    for task in queue.tasks:
-        if any(f"{task.id} {owed}" in told for owed in task.alerts_owed):
-            task.alerts_owed = [o for o in task.alerts_owed if f"{task.id} {o}" not in told]
-            queue.changed = True
+def loss_alert(agent_id: str, error: AgentTodoError) -> Alert:
+    title = Phrase("{agent}: the queue was deleted", agent=agent_id)
+    return Alert("deleted", title, error.phrase)
+
+
+def forget_alert(queue: Queue, name: str) -> None:
+    """Every URL has this alert, so its task owes it no longer."""
+    task_id, _, owed = name.partition(" ")
+    if owed and (task := queue.lookup(task_id)):
+        task.alerts_owed = [other for other in task.alerts_owed if other != owed]
 
 
 def _still_holds(kind: str, task: Task) -> bool:
     """1.2.1 can unblock or finish a task, and leaves its debts as they were."""
     needs_block = kind in (deliveries.BLOCKED_ALERT, deliveries.SPENT_ALERT)
-    return task.status == BLOCKED if needs_block else not task.is_finished
+    return task.status == Status.BLOCKED if needs_block else not task.is_finished
 
 
 def _wording(kind: str, task: Task, agent_id: str) -> tuple[Phrase, Phrase]:
@@ -61,7 +64,7 @@ def _wording(kind: str, task: Task, agent_id: str) -> tuple[Phrase, Phrase]:
     if kind == deliveries.OVERDUE_ALERT:
         return Phrase("{agent}: a task is overdue", **facts), Phrase(
             'Task {id} "{title}" was due at {deadline}. `{command} why {id}` says more.',
-            deadline=task.deadline,
+            deadline=task.text_of("deadline"),
             **facts,
         )
     if kind == deliveries.SILENT_ALERT:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from datetime import datetime, timedelta
+from datetime import datetime
 
+from agent_todo_daemon.core.clock import after
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.series import schedule
-from agent_todo_daemon.core.task import PRIORITIES, Task, epoch_seconds, time_text
+from agent_todo_daemon.core.task import PRIORITIES, Task
 from agent_todo_daemon.errors import Refused
 
 TYPE_CHECKING = False
@@ -20,10 +21,19 @@ LONGEST_TEXT = 100_000
 LONGEST_LIST = 1_000
 LARGEST_COUNT = 1_000_000
 
-_TEXTS = ("task_type", "source", "next_action", "success_criteria", "key", "background", "promise")
+_TEXTS = (
+    "task_type",
+    "source",
+    "next_action",
+    "success_criteria",
+    "key",
+    "background",
+    "promise",
+    "chat",
+)
 _NO_REPEAT = ("", "off", "no", "none", "never")
 # 1.2.1's words, which scripts may compare, so they are never translated.
-_STOCK_CRITERIA = "Mark done and report back to source"
+STOCK_CRITERIA = "Mark done and report back to source"
 
 
 def apply_details(task: Task, details: Mapping[str, Any], policy: Policy, now: datetime) -> None:
@@ -36,7 +46,7 @@ def apply_details(task: Task, details: Mapping[str, Any], policy: Policy, now: d
     for name in details.keys() & _TEXTS:
         setattr(task, name, check_length(name, details[name]))
     task.next_action = task.next_action or task.title
-    task.success_criteria = task.success_criteria or _STOCK_CRITERIA
+    task.success_criteria = task.success_criteria or STOCK_CRITERIA
     if "tags" in details:
         task.tags = short_list("tags", details["tags"])
     if "priority" in details:
@@ -45,7 +55,24 @@ def apply_details(task: Task, details: Mapping[str, Any], policy: Policy, now: d
         task.lease_seconds = seconds_in(details["lease"]) if details["lease"] else 0
     if "max_attempts" in details:
         task.max_attempts = count_in(details["max_attempts"]) if details["max_attempts"] else 0
+    if "check" in details:
+        task.checks = short_list("checks", details["check"])
+    if details.get("hold"):
+        task.held_by = "person"
     _set_times(task, details, policy, now)
+
+
+def known_check(name: str, policy: Policy) -> str:
+    """Return the check's name as the settings spell it."""
+    for known in policy.check_names:
+        if known.casefold() == name.casefold():
+            return known
+    raise Refused(
+        "There is no check named '{name}'.",
+        "Checks are set under `checks` in the settings. This agent has: {known}.",
+        name=name,
+        known=", ".join(policy.check_names) or "-",
+    )
 
 
 def check_length(field: str, text: str, limit: int = LONGEST_TEXT) -> str:
@@ -68,7 +95,7 @@ def short_list(field: str, items: Sequence[str]) -> list[str]:
             limit=LONGEST_LIST,
         )
     check_length(field, "".join(items))
-    return list(items)
+    return list(dict.fromkeys(items))
 
 
 def seconds_in(typed: str, least: int = 1) -> int:
@@ -96,7 +123,7 @@ def _set_title(task: Task, title: str) -> None:
     if not title.strip():
         raise Refused("The title is empty.", "Say in a few words what is to be done.")
     if task.next_action == task.title:
-        task.next_action = ""
+        task.next_action = title
     task.title = check_length("title", title, LONGEST_TITLE)
 
 
@@ -110,41 +137,55 @@ def _priority(typed: str) -> str:
 
 def _set_times(task: Task, details: Mapping[str, Any], policy: Policy, now: datetime) -> None:
     if "not_before" in details:
-        task.not_before = _time(details["not_before"], policy, now, is_deadline=False)
+        task.not_before = read_start(details["not_before"], policy, now)
     if "repeat" in details:
-        earliest = epoch_seconds(task.not_before) if "not_before" in details else 0
+        earliest = task.not_before if "not_before" in details else None
         _set_repeat(task, details["repeat"], earliest, policy, now)
     if "deadline" in details:
-        run = epoch_seconds(task.scheduled_for) if task.repeat else 0
-        # In a series "2h" or "18:00" is read from the time of the run.
-        base = datetime.fromtimestamp(run, now.tzinfo) if run else now
-        task.deadline = _time(details["deadline"], policy, base, is_deadline=True)
-        if 0 < epoch_seconds(task.deadline) < run:
-            raise Refused(
-                "The deadline comes before the run that it is for, at {time}.",
-                "Give it as a time after each run, such as 2h.",
-                time=task.scheduled_for,
-            )
+        _set_deadline(task, details["deadline"].strip(), policy, now)
 
 
-def _set_repeat(task: Task, typed: str, earliest: float, policy: Policy, now: datetime) -> None:
-    if typed.strip().lower() in _NO_REPEAT:
-        task.clear("repeat")
+def read_start(typed: str, policy: Policy, now: datetime) -> datetime | None:
+    if not typed.strip():
+        return None
+    from agent_todo_daemon.parsing.times import parse_not_before
+
+    return parse_not_before(typed, now.astimezone(policy.zone()))
+
+
+def _set_deadline(task: Task, typed: str, policy: Policy, now: datetime) -> None:
+    """In a series, "2h" or "Monday 17:00" is read from the time of each run."""
+    if not typed:
+        task.reset("deadline", "deadline_rule")
         return
-    from agent_todo_daemon.parsing.cron import checked
+    from agent_todo_daemon.parsing.times import is_relative, parse_deadline
 
-    task.repeat = checked(typed)
+    run = task.scheduled_for if task.repeat else None
+    base = (run or now).astimezone(policy.zone())
+    task.deadline = deadline = parse_deadline(typed, base)
+    if run and deadline < run:
+        raise Refused(
+            "The deadline comes before the run that it is for, at {time}.",
+            "Give it as a time after each run, such as 2h.",
+            time=task.text_of("scheduled_for"),
+        )
+    task.deadline_rule = typed if run and is_relative(typed, base) else ""
+
+
+def _set_repeat(
+    task: Task, typed: str, earliest: datetime | None, policy: Policy, now: datetime
+) -> None:
+    if typed.strip().lower() in _NO_REPEAT:
+        task.repeat = ""
+        return
+    from agent_todo_daemon.parsing.repeats import counts_from_done, read_repeat
+
+    since = max(after(earliest, -1) if earliest else now, now)
+    task.repeat = read_repeat(typed, since.astimezone(policy.zone()))
     task.series_id = task.series_id or task.id
     if task.claimed_at or task.delivered:  # It is under way, and the schedule is for the next.
-        task.scheduled_for = task.scheduled_for or time_text(now)
+        task.scheduled_for = task.scheduled_for or now
+    elif counts_from_done(task.repeat):  # Nothing has been done yet, so it is due.
+        task.scheduled_for = task.not_before or now
     else:
-        schedule(task, now + timedelta(seconds=max(earliest - 1 - now.timestamp(), 0)), policy)
-
-
-def _time(typed: str, policy: Policy, now: datetime, *, is_deadline: bool) -> str:
-    if not typed.strip():
-        return ""
-    from agent_todo_daemon.parsing.times import parse_deadline, parse_not_before
-
-    parse = parse_deadline if is_deadline else parse_not_before
-    return time_text(parse(typed, now.astimezone(policy.zone())))
+        schedule(task, since, policy)

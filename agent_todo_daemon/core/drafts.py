@@ -10,7 +10,7 @@ from agent_todo_daemon.core.plans import PLAN_ACTION, add_steps
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import DEEPEST_PLAN, Queue
 from agent_todo_daemon.core.selection import waits_for_itself
-from agent_todo_daemon.core.task import CANCELLED, Task, new_task, time_text
+from agent_todo_daemon.core.task import NORMAL, PRIORITIES, Status, Task
 from agent_todo_daemon.errors import Refused
 
 TYPE_CHECKING = False
@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 def draft(title: str, details: Mapping[str, Any], policy: Policy, now: datetime) -> Task:
     """Check all that can be checked without the queue, and return a task that is in none yet."""
-    task = new_task(task_type="general", priority=Task.priority, created_at=time_text(now))
+    task = Task.new(now)
+    task.task_type = "general"
     apply_details(task, {**details, "title": title}, policy, now)
     task.parent_id = details.get("parent_id", "")
     task.depends_on = short_list("depends_on", details.get("depends_on", ()))
@@ -33,7 +34,9 @@ def enqueue(queue: Queue, task: Task, now: datetime) -> Task:
     if existing := queue.with_key(task.key):
         return existing
     task.depends_on = dependency_ids(queue, task.depends_on)
-    task.parent_id = task.parent_id and queue.find(task.parent_id).id
+    if task.parent_id:
+        task.parent_id = (plan := queue.find(task.parent_id)).id
+        inherit_priority(task, plan)
     queue.record(task, "added", now)
     if task.parent_id:
         refuse_endless_waits(queue, task)
@@ -68,30 +71,36 @@ def amend(
             id=task.short_id,
             agent=task.delegated_by,
         )
-    before = vars(task).copy()
+    old = Task(dict(task.stored))
     apply_details(task, details, policy, now)
     if "depends_on" in details:
         task.depends_on = dependency_ids(queue, short_list("depends_on", details["depends_on"]))
     if "parent_id" in details:
         queue.move_under(task, details["parent_id"] and queue.find(details["parent_id"]).id)
+        if (plan := queue.lookup(task.parent_id)) and "priority" not in details:
+            inherit_priority(task, plan)
     if details.keys() & {"depends_on", "parent_id", "repeat"}:
         refuse_endless_waits(queue, task)
-    old = Task(before)
-    if task.deadline != old.deadline:
+    if _differs(old, task, "deadline"):
         deliveries.drop_alerts(task, deliveries.OVERDUE_ALERT)
-    if task.repeat and not task.repeat_steps:
-        task.repeat_steps = [step.next_action for step in queue.steps_of(task)]
-    for step in queue.steps_of(task):
-        _pass_down(queue, old, task, step, now)
-    if changed := [name for name in before | vars(task) if _differs(old, task, name)]:
+    if task.repeat and not old.series_id:  # Steps added to one occurrence later are one-offs.
+        steps = (step for step in queue.steps_of(task) if step.status != Status.CANCELLED)
+        task.repeat_steps = [step.next_action for step in steps]
+    _pass_down(queue, old, task, now)
+    if changed := [name for name in Task.FIELDS if _differs(old, task, name)]:
         queue.record(task, "edited", now, ", ".join(changed))
+
+
+def inherit_priority(step: Task, plan: Task) -> None:
+    if step.priority == NORMAL and not plan.is_finished:
+        step.priority = plan.priority
 
 
 def dependency_ids(queue: Queue, names: Sequence[str]) -> list[str]:
     """Return the ids in full, each once."""
     dependencies = [queue.find(name) for name in names]
     for dependency in dependencies:
-        if dependency.status == CANCELLED:
+        if dependency.status == Status.CANCELLED:
             raise Refused(
                 "Task {id} was cancelled, so nothing can wait for it.",
                 "Leave it out of --depends-on.",
@@ -123,13 +132,26 @@ def refuse_endless_waits(queue: Queue, task: Task) -> None:
         family += [s for s in queue.steps_of(member) if not s.is_finished and s not in family]
 
 
-def _pass_down(queue: Queue, old: Task, plan: Task, step: Task, now: datetime) -> None:
-    """The steps run first, so a plan's new priority or deadline means nothing without them."""
-    for name in ("priority", "deadline"):
-        if not step.is_finished and _differs(old, plan, name) and not _differs(old, step, name):
-            setattr(step, name, getattr(plan, name))
-            queue.record(step, "edited", now, name)
+def _pass_down(queue: Queue, old: Task, plan: Task, now: datetime) -> None:
+    """The steps run first, so a plan's new priority or deadline means nothing without them.
+
+    A step that had a value of its own keeps it, unless the plan has become more urgent than that.
+    """
+    rank = PRIORITIES.index
+    below = list(queue.steps_of(plan))
+    seen = {plan.id}
+    for step in below:
+        if step.is_finished or step.id in seen:
+            continue
+        seen.add(step.id)
+        below += queue.steps_of(step)
+        for name in ("priority", "deadline"):
+            is_raised = name == "priority" and rank(plan.priority) > rank(step.priority)
+            if _differs(old, plan, name) and (is_raised or not _differs(old, step, name)):
+                step.take(plan, name)
+                queue.record(step, "edited", now, name)
 
 
 def _differs(first: Task, second: Task, name: str) -> bool:
-    return (getattr(first, name, None) or None) != (getattr(second, name, None) or None)
+    field = Task.FIELDS[name]
+    return bool((field.read(first) or None) != (field.read(second) or None))

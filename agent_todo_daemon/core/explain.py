@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from datetime import datetime
 
+from agent_todo_daemon.core.clock import age_text, duration_text
 from agent_todo_daemon.core.deliveries import owes_delivery
 from agent_todo_daemon.core.handoff import is_held_back
-from agent_todo_daemon.core.leases import attempts_allowed, duration_text, lease_length
+from agent_todo_daemon.core.leases import attempts_allowed, lease_length
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.selection import (
@@ -19,7 +20,7 @@ from agent_todo_daemon.core.selection import (
     waits_for,
     waits_for_itself,
 )
-from agent_todo_daemon.core.task import BLOCKED, PENDING, RUNNING, Task
+from agent_todo_daemon.core.task import Status, Task
 from agent_todo_daemon.language import Phrase
 
 
@@ -29,15 +30,18 @@ def explain(queue: Queue, task: Task, policy: Policy, now: datetime) -> Phrase:
         return Phrase(
             "Task {id} is {status}, and waits for nothing.", id=task.short_id, status=task.status
         )
-    if task.is_delegated:
+    if task.is_stranded:
+        state = Phrase("is blocked ({reason})", reason=task.blocked_reason)
+        cure = Phrase("`agent-todo move {id} --to-agent ID` hands it to another", id=task.short_id)
+    elif task.is_delegated:
         state, cure = _delegated(queue, task, now)
-    elif task.status == BLOCKED:
+    elif task.status == Status.BLOCKED:
         state = Phrase(
             "is blocked ({reason})", reason=task.blocked_reason or Phrase("no reason given")
         )
         cure = Phrase("`agent-todo unblock {id}` frees it", id=task.short_id)
-    elif task.status == RUNNING:
-        state, cure = _running(task, policy)
+    elif task.status == Status.RUNNING:
+        state, cure = _running(task, policy, now)
     elif reason := waits_for(queue, task, now):
         state, cure = Phrase("waits because {reason}", reason=reason), _cure(queue, task, now)
     else:
@@ -58,7 +62,7 @@ def _delegated(queue: Queue, record: Task, now: datetime) -> tuple[Phrase, Phras
     if record.relayed and not record.delegated_status:
         state = Phrase("was sent to {agent}, whose machine has not answered", agent=agent)
         return state, Phrase("`agent-todo agents list` says when each machine was last seen")
-    if record.delegated_status == BLOCKED:
+    if record.delegated_status == Status.BLOCKED:
         state = Phrase(
             "is delegated to {agent}, where it is blocked ({reason})",
             agent=agent,
@@ -74,12 +78,22 @@ def _delegated(queue: Queue, record: Task, now: datetime) -> tuple[Phrase, Phras
     state = Phrase(
         "is delegated to {agent}, where it is {status}",
         agent=agent,
-        status=record.delegated_status or PENDING,
+        status=record.delegated_status or Status.PENDING,
     )
     return state, Phrase("it ends when {agent} finishes it, or you cancel it", agent=agent)
 
 
-def _running(task: Task, policy: Policy) -> tuple[Phrase, Phrase]:
+def _running(task: Task, policy: Policy, now: datetime) -> tuple[Phrase, Phrase]:
+    if task.open_run and task.started_at:
+        state = Phrase(
+            "has been running for {age}, on attempt {number} of {count}",
+            age=age_text((now - task.started_at).total_seconds()),
+            number=task.attempts,
+            count=attempts_allowed(task, policy),
+        )
+        return state, Phrase("the daemon watches that run to its end")
+    if task.awaits_verdict:
+        return Phrase("had a reply with no verdict"), Phrase("the agent is asked for one, once")
     if not task.is_started:
         return (
             Phrase("is claimed, and waits for the agent to start it"),
@@ -99,6 +113,10 @@ def _running(task: Task, policy: Policy) -> tuple[Phrase, Phrase]:
 
 
 def _ready(queue: Queue, task: Task, policy: Policy, now: datetime) -> tuple[Phrase, Phrase]:
+    if not policy.enabled:
+        return Phrase("is ready, but the agent is disabled"), Phrase(
+            "set `enabled: true` for it in the settings, or have it run `agent-todo start`"
+        )
     if queue.is_paused:
         return Phrase("is ready, but the agent is paused"), Phrase("`agent-todo resume` frees it")
     if not policy.is_active(now):
@@ -112,7 +130,7 @@ def _ready(queue: Queue, task: Task, policy: Policy, now: datetime) -> tuple[Phr
             "the next claim or `agent-todo start` takes it"
         )
     state = Phrase("is ready, but behind {task}", task=describe(ahead))
-    if ahead.is_started:
+    if ahead.is_started or task.chat:
         return state, Phrase("its turn can come when that one ends")
     return state, Phrase("`agent-todo start {id}` takes it first", id=task.short_id)
 
@@ -127,15 +145,19 @@ def _cure(queue: Queue, task: Task, now: datetime) -> Phrase:
     while (nearer := _first_in_the_way(queue, root, now)) and nearer.id not in seen:
         root = nearer
         seen.add(root.id)
-        if root.status != PENDING:
+        if root.status != Status.PENDING:
             break
-    if root.shown_status == BLOCKED:
+    if root.shown_status == Status.BLOCKED:
         return Phrase(
             "first {task} must be freed with `agent-todo unblock {id}`",
             task=describe(root),
             id=root.short_id,
         )
-    if root.status == PENDING and is_early(root, now):
+    if root.wait_since:
+        return Phrase(
+            "that costs nothing, and `agent-todo unblock {id}` ends the wait now", id=root.short_id
+        )
+    if root.status == Status.PENDING and is_early(root, now):
         return Phrase(
             "`agent-todo edit {id} --not-before now` ends the wait for that time", id=root.short_id
         )
@@ -146,7 +168,7 @@ def _first_in_the_way(queue: Queue, task: Task, now: datetime) -> Task | None:
     plans = list(queue.plans_above(task))
     in_the_way = [
         *map(queue.lookup, dependencies_of(task, plans)),
-        *(plan for plan in plans if plan.status == BLOCKED or is_early(plan, now)),
+        *(plan for plan in plans if plan.status == Status.BLOCKED or is_early(plan, now)),
         *([] if is_early(task, now) else open_steps(queue, task)),
     ]
     return next((other for other in in_the_way if other and not other.is_finished), None)

@@ -7,45 +7,15 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from agent_todo_daemon.core import lifecycle
+from agent_todo_daemon.core import deliveries, follow_ups, lifecycle, refusals
 from agent_todo_daemon.core.deliveries import OFFERED, hand_off_state, owes_delivery
-from agent_todo_daemon.core.drafts import dependency_ids, refuse_endless_waits
+from agent_todo_daemon.core.drafts import dependency_ids, inherit_priority, refuse_endless_waits
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.report import topic_to_post_in
-from agent_todo_daemon.core.selection import dead_end, held_by
-from agent_todo_daemon.core.task import (
-    BLOCKED,
-    CANCELLED,
-    DESCRIPTION,
-    DONE,
-    Task,
-    copied,
-    new_task,
-    time_text,
-)
+from agent_todo_daemon.core.selection import dead_end, held_by, open_steps, task_in_run
+from agent_todo_daemon.core.task import MIRROR, OFFER, REPORT, Status, Task
+from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import Phrase
-
-_OFFERED_FIELDS = (
-    *DESCRIPTION,
-    "id",
-    "created_at",
-    "parent_id",
-    "not_before",
-    "background",
-    "promise",
-)
-_MIRRORED_FIELDS = ("title", "next_action", "success_criteria", "priority", "tags", "attempts")
-_REPORTED_FIELDS = (
-    *_MIRRORED_FIELDS,
-    "id",
-    "status",
-    "revision",
-    "history",
-    "result",
-    "blocked_reason",
-    "deadline",
-)
 
 
 def is_host_name(text: str) -> bool:
@@ -61,16 +31,46 @@ def hand_off(queue: Queue, record: Task, theirs: Queue, now: datetime) -> Task:
     record.depends_on_there = dependency_ids(theirs, there)
     record.depends_on = dependency_ids(queue, [n for n in record.depends_on if n not in there])
     if record.parent_id:
-        record.parent_id = (theirs.lookup(record.parent_id) or queue.find(record.parent_id)).id
+        plan = theirs.lookup(record.parent_id) or queue.find(record.parent_id)
+        record.parent_id = plan.id
+        inherit_priority(record, plan)
     lifecycle.delegate(queue, record, now)
     if record.parent_id:
         refuse_endless_waits(queue, record)
     return record
 
 
+def move(queue: Queue, task: Task, receiver: str, policy: Policy, now: datetime) -> None:
+    """Give an open task to the agent of another queue.
+
+    A task of our own becomes the record of a hand-off, so what depends on it goes on waiting. One
+    that was handed to us goes back to its sender, who hands it on.
+    """
+    refusals.unless_open_here(task)
+    is_needed = any(task.id in other.depends_on for other in queue.tasks if not other.is_finished)
+    if open_steps(queue, task) or (task.delegated_by and is_needed):
+        raise Refused(
+            "Task {id} cannot be moved, since it has open steps or other tasks here need it.",
+            "Finish or cancel those first, or move the steps one by one.",
+            id=task.short_id,
+        )
+    if task.delegated_by:
+        task.moved_to = receiver
+        reason = Phrase("moved to {agent}", agent=receiver).render(policy.language)
+        lifecycle.cancel(queue, task, reason, policy, now)
+        task.notices_owed = []
+    else:
+        _point_at(queue, task, receiver, now)
+        task.follow_up = False
+
+
 def is_held_back(queue: Queue, record: Task, now: datetime) -> Phrase | None:
-    """Say which of the sender's own tasks must be done before the receiver hears of this one."""
-    return held_by(queue, record, now) if record.is_delegated and not record.delivered else None
+    """Say what must end at the sender before the receiver hears of this task."""
+    if not record.is_delegated or record.delivered:
+        return None
+    if record.open_run and task_in_run(queue, now) is record:
+        return Phrase("its last run here is being stopped")
+    return held_by(queue, record, now)
 
 
 def owed_deliveries(queue: Queue, now: datetime) -> list[Task]:
@@ -79,10 +79,12 @@ def owed_deliveries(queue: Queue, now: datetime) -> list[Task]:
 
 def offer_of(queue: Queue, record: Task) -> Task:
     """Return what the receiver is sent: the work, with the results that it waited for here."""
-    offer = new_task(**copied(record, _OFFERED_FIELDS), depends_on=list(record.depends_on_there))
-    offer.revision = record.delegated_revision
+    offer = Task.new().take_for(OFFER, record)
+    offer.depends_on, offer.revision = record.depends_on_there, record.delegated_revision
+    if record.is_moved:
+        offer.history, offer.starts = record.history, record.starts
     if hand_off_state(record) != OFFERED:
-        offer.status, offer.result = CANCELLED, record.result
+        offer.status, offer.result = Status.CANCELLED, record.result
     earlier = filter(None, map(queue.lookup, record.depends_on))
     if results := [f"{task.title}: {task.result}" for task in earlier if task.result]:
         offer.background = "\n".join(filter(None, [offer.background, *results]))
@@ -91,19 +93,24 @@ def offer_of(queue: Queue, record: Task) -> Task:
 
 def report_of(task: Task) -> Task:
     """Return the part of the receiver's task that `take_report` reads."""
-    return Task(copied(task, _REPORTED_FIELDS))
+    return Task({"status": task.status}).take_for(REPORT, task)
 
 
-def take_offer(queue: Queue, offer: Task, sender: str, now: datetime) -> Task:
+def take_offer(queue: Queue, offer: Task, sender: str, policy: Policy, now: datetime) -> Task:
     """At the receiver. A withdrawal is kept even if it comes first, to turn the offer away."""
     task = queue.lookup(offer.id)
     if task is None:
-        task = new_task(**copied(offer, (*_OFFERED_FIELDS, "depends_on", "revision")))
+        task = Task.new().take_for(OFFER, offer)
+        task.take(offer, "depends_on", "revision", "history", "starts")
         task.delegated_by = sender
         queue.record(task, "received", now)
         task.delivered = hand_off_state(task)
-    if offer.status == CANCELLED and task.delegated_by == sender and not task.is_finished:
-        lifecycle.cancel(queue, task, offer.result, now)
+    elif task.moved_to and not offer.is_finished and offer.revision >= task.revision:
+        task.reset("moved_to", "result")  # It was moved away from here, and has been moved back.
+        task.take(offer, "revision", "history", "owner_agent_id")
+        lifecycle.reopen(queue, task, "", now)
+    if offer.is_finished and task.delegated_by == sender and not task.is_finished:
+        lifecycle.cancel(queue, task, offer.result, policy, now)
     return task
 
 
@@ -112,40 +119,68 @@ def take_report(queue: Queue, theirs: Task, receiver: str, policy: Policy, now: 
     record = queue.lookup(theirs.id)
     if record is None or not receiver or record.delegated_to != receiver:
         return
-    if record.is_finished:
-        if theirs.status == DONE:  # It crossed with the withdrawal.
-            lifecycle.keep_late_note(queue, record, theirs.result, now)
-        return
     unseen = theirs.revision - record.delegated_revision
-    has_moved = theirs.status != record.delegated_status
-    if not theirs.is_finished and (unseen < 0 or (unseen == 0 and not has_moved)):
-        return
     news = [
         (str(entry.get("event")), str(entry.get("note", "")))
         for entry in (theirs.history[-unseen:] if unseen > 0 else ())
     ]
-    if has_moved and theirs.status == BLOCKED and all(event != "blocked" for event, _ in news):
-        news.append(("blocked", theirs.blocked_reason))  # 1.2.1 keeps no history.
-    vars(record).update(copied(theirs, _MIRRORED_FIELDS))
-    if not record.repeat:  # A series counts its next deadline from this one.
-        record.deadline = theirs.deadline
-    record.delegated_status, record.delegated_revision = theirs.status, theirs.revision
-    record.delivered = OFFERED
-    record.result = theirs.blocked_reason if theirs.status == BLOCKED else ""
-    queue.changed = True
+    if record.is_finished and any(event == "reopened" for event, _ in news):
+        lifecycle.delegate(queue, record, now)
+        record.repeat = "" if record.next_id else record.repeat
+    elif record.is_finished:
+        if theirs.status == Status.DONE:  # It crossed with the withdrawal.
+            lifecycle.keep_late_note(queue, record, theirs.result, now)
+        return
+    has_moved = theirs.status != record.delegated_status or record.is_stranded
+    if not theirs.is_finished and (unseen < 0 or (unseen == 0 and not has_moved)):
+        return
+    if record.is_stranded:
+        lifecycle.delegate(queue, record, now, "found again")
+    is_blocked = theirs.status == Status.BLOCKED
+    is_newly_blocked = is_blocked and (has_moved or any(event == "blocked" for event, _ in news))
+    _mirror(record, theirs)
     for event, note in news:
         if event not in ("done", "cancelled"):
             queue.record(record, f"{receiver}: {event}", now, note)
-        if event == "blocked":
-            _follow_up(queue, record, BLOCKED, note, policy, now)
-    if theirs.is_finished:
+    if theirs.moved_to and theirs.status == Status.CANCELLED:
+        _point_at(queue, record, theirs.moved_to, now)
+    elif theirs.is_finished:
         _close(queue, record, theirs.status, theirs.result, policy, now)
+    elif is_newly_blocked and not theirs.held_by:  # A hold is for a person to end.
+        follow_ups.tell_sender(queue, record, Status.BLOCKED, theirs.blocked_reason, policy, now)
+    if not is_blocked and not record.is_finished:
+        follow_ups.withdraw(queue, record, policy, now)
 
 
-def offer_again(queue: Queue, record: Task, now: datetime) -> None:
+def take_back(queue: Queue, record: Task, owner: str, now: datetime) -> None:
+    """Turn the record of a task that was moved to this very queue into the task itself."""
+    record.reset("delegated_to", "delegated_revision", "follow_up", "is_moved", "peer_workspace")
+    record.owner_agent_id, record.depends_on_there = owner, []
+    lifecycle.release(queue, record, now, "received")
+
+
+def offer_again(queue: Queue, record: Task, policy: Policy, now: datetime) -> None:
     """The receiver's queue was deleted or replaced, and the task went with it."""
-    record.clear("delivered", "delegated_status")
-    queue.record(record, "missing at the receiver", now)
+    record.reset("delivered", "delegated_status")
+    follow_ups.withdraw(queue, record, policy, now)
+    lifecycle.delegate(queue, record, now, "missing at the receiver")
+
+
+def strand(queue: Queue, record: Task, cause: Phrase, policy: Policy, now: datetime) -> None:
+    """Block a record whose receiver is gone. It goes on by itself if the receiver returns."""
+    if not record.is_stranded:
+        reason = cause.render(policy.language)
+        deliveries.owe_alert(record, deliveries.BLOCKED_ALERT, policy)
+        lifecycle.mark_blocked(queue, record, reason, policy, now)
+        deliveries.owe_notice(record, deliveries.BLOCKED_ALERT, policy)
+        record.is_stranded = True
+        follow_ups.tell_sender(queue, record, Status.BLOCKED, reason, policy, now)
+
+
+def redirect(queue: Queue, record: Task, receiver: str, policy: Policy, now: datetime) -> None:
+    """Hand a task that no receiver has, or will finish, to another one."""
+    follow_ups.withdraw(queue, record, policy, now)
+    _point_at(queue, record, receiver, now)
 
 
 def drop_if_never_due(queue: Queue, record: Task, policy: Policy, now: datetime) -> None:
@@ -153,61 +188,33 @@ def drop_if_never_due(queue: Queue, record: Task, policy: Policy, now: datetime)
     if record.delivered:
         return
     if reason := next(filter(None, (dead_end(queue, name) for name in record.depends_on)), None):
-        _close(queue, record, CANCELLED, reason.render(policy.language), policy, now)
+        _close(queue, record, Status.CANCELLED, reason.render(policy.language), policy, now)
+
+
+def _point_at(queue: Queue, record: Task, receiver: str, now: datetime) -> None:
+    record.delegated_to = record.owner_agent_id = receiver
+    record.reset("delivered", "delegated_status", "depends_on_there", "peer_workspace", "attempts")
+    record.reset("relayed", "relayed_in", "alerts_owed")
+    record.is_moved = True
+    lifecycle.delegate(queue, record, now, "moved")
+
+
+def _mirror(record: Task, theirs: Task) -> None:
+    record.take_for(MIRROR, theirs)
+    if not record.repeat:  # A series counts its next deadline from this one.
+        record.take(theirs, "deadline")
+    record.delegated_status, record.delegated_revision = theirs.status, theirs.revision
+    record.delivered = OFFERED
+    record.result = theirs.blocked_reason if theirs.status == Status.BLOCKED else ""
 
 
 def _close(
     queue: Queue, record: Task, status: str, result: str, policy: Policy, now: datetime
 ) -> None:
-    if status == DONE:
-        if topic_to_post_in(queue, record, policy):
-            record.post_owed = True
-        lifecycle.record_result(queue, record, result, now)
+    if status == Status.DONE:
+        lifecycle.record_result(queue, record, result, policy, now)
     else:
-        lifecycle.cancel(queue, record, result, now)
-    if status != DONE or not _is_awaited(queue, record):
-        _follow_up(queue, record, status, result, policy, now)
-
-
-def _is_awaited(queue: Queue, record: Task) -> bool:
-    """Tell whether an open task will have the result in a brief that is yet to be read."""
-    return any(
-        record.id in task.depends_on or task.id == record.parent_id
-        for task in queue.tasks
-        if not task.is_finished and not task.is_started
-    )
-
-
-def _follow_up(
-    queue: Queue, record: Task, status: str, text: str, policy: Policy, now: datetime
-) -> None:
-    if not record.follow_up:
-        return
-    values = {"agent": record.delegated_to, "title": record.title, "id": record.short_id}
-    if status == DONE:
-        title = Phrase("{agent} finished: {title}", **values)
-        action = Phrase("Read the result of task {id} below, and act on it if need be.", **values)
-    elif status == BLOCKED:
-        title = Phrase("{agent} is blocked: {title}", **values)
-        action = Phrase(
-            "Read the reason below. `why {id}` says how to free that task. Supply what is "
-            "missing and do so, or cancel it, or tell your owner.",
-            **values,
-        )
-    else:
-        title = Phrase("Cancelled for {agent}: {title}", **values)
-        action = Phrase(
-            "Read why task {id} was cancelled, and decide what to do instead.", **values
-        )
-    task = new_task(
-        title=title.render(policy.language),
-        task_type="follow-up",
-        source=f"task:{record.id}",
-        next_action=action.render(policy.language),
-        background=text,
-        owner_agent_id=record.created_by_agent_id,
-        created_by_agent_id=record.delegated_to,
-        priority=record.priority,
-        created_at=time_text(now),
-    )
-    queue.record(task, "added", now)
+        lifecycle.cancel(queue, record, result, policy, now)
+    if record.delivered and not record.relayed:  # The agent that had the task tells who asked.
+        record.notices_owed = []
+    follow_ups.tell_sender(queue, record, status, result, policy, now)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import datetime
 
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.task import DESCRIPTION, Task, copied, new_task
+from agent_todo_daemon.core.task import STEPS, Task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _STEP_CRITERIA = "Step {number}/{count} completed for plan: {title}"
 def add_steps(queue: Queue, plan: Task, texts: Sequence[str], now: datetime) -> None:
     before: list[str] = []
     for number, text in enumerate(texts, start=1):
-        step = new_task(**copied(plan, (*DESCRIPTION, "created_at")))
+        step = Task.new().take_for(STEPS, plan)
         step.title = _STEP_TITLE.format(title=plan.title, number=number, step=text)
         step.next_action = text
         step.success_criteria = _STEP_CRITERIA.format(

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from datetime import datetime, timedelta, tzinfo
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 ALL_DAY = "00:00-24:00"
 # Never cached: they may hold a secret, and an agent could put its own into the cache.
 COMMANDS = ("wake_command", "run_command", "check_commands")
@@ -46,6 +50,10 @@ class Policy:
 
     def __init__(self, **chosen: object) -> None:
         vars(self).update(chosen)
+
+    def checks_for(self, own: Sequence[str]) -> list[str]:
+        """Name the checks that a task with these of its own must pass."""
+        return list(dict.fromkeys([*own, *self.always_check]))
 
     def zone(self) -> tzinfo:
         """Return the time zone with its rules, for working out other dates than today."""

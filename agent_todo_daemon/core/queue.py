@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from datetime import datetime
+from itertools import islice
 
+from agent_todo_daemon.core.clock import LONG_AGO, time_text
 from agent_todo_daemon.core.deliveries import owes_anything
-from agent_todo_daemon.core.task import Task, epoch_seconds, time_text
+from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.errors import NotFound, Refused
 
 TYPE_CHECKING = False
@@ -16,30 +18,42 @@ SHORTEST_ID = 4
 HISTORY_KEPT = 50
 FINISHED_KEPT = 100
 DEEPEST_PLAN = 50
+_MOST_MATCHES = 5
 
 
 class Queue:
     """The live tasks, oldest first.
 
-    `search_archive` returns at least those old tasks that have a value with the given start.
+    `search_archive(field, start)` yields at least the old tasks whose field starts so. `changes`
+    grows whenever a field of a task is set, or a task is added.
     """
 
     def __init__(
         self,
         tasks: list[Task],
-        search_archive: Callable[[str], list[Task]] = lambda start: [],
+        search_archive: Callable[[str, str], Iterator[Task]] = lambda *_: iter(()),
         is_paused: bool = False,
     ) -> None:
         self.tasks = tasks
         self.is_paused = is_paused
         self.events: list[tuple[str, Task]] = []
-        self.changed = False
+        self.changes = 0
+        self.redrew_inbox = False
+        self.lost: list[Task] = []  # Open tasks that went with a deleted `tasks.json`.
         self._search_archive = search_archive
         self._by_id = {task.id: task for task in tasks}
         self._steps: dict[str, list[Task]] = {}
+        on_change = self._note_change
         for task in tasks:
-            if task.parent_id:
-                self._steps.setdefault(task.parent_id, []).append(task)
+            task.on_change = on_change
+            if parent_id := task.parent_id:
+                self._steps.setdefault(parent_id, []).append(task)
+
+    def _note_change(self) -> None:
+        self.changes += 1
+
+    def has(self, task_id: str) -> bool:
+        return task_id in self._by_id
 
     def with_status(self, *statuses: str) -> list[Task]:
         return [task for task in self.tasks if task.status in statuses]
@@ -73,7 +87,7 @@ class Queue:
                 "{name} is the start of several ids: {ids}.",
                 "Give more of the id.",
                 name=name,
-                ids=", ".join(task.id for task in matches[:5]),
+                ids=", ".join(task.id for task in matches[:_MOST_MATCHES]),
             )
         if len(name) < SHORTEST_ID:
             raise NotFound(
@@ -94,17 +108,22 @@ class Queue:
             return []
         start = name.lower()
         live = [task for task in self.tasks if task.id.lower().startswith(start)]
-        return live or [t for t in self._search_archive(start) if t.id.lower().startswith(start)]
+        old = (t for t in self._search_archive("id", start) if t.id.lower().startswith(start))
+        return live or list(islice(old, _MOST_MATCHES))
 
     def with_key(self, key: str) -> Task | None:
         if not key:
             return None
         live = next((task for task in self.tasks if task.key == key), None)
-        return live or next((task for task in self._search_archive(key) if task.key == key), None)
+        return live or next((t for t in self._search_archive("key", key) if t.key == key), None)
+
+    def archived(self) -> Iterator[Task]:
+        """Yield the tasks that are in the archive only."""
+        return (task for task in self._search_archive("id", "") if task.id not in self._by_id)
 
     def close_archive(self) -> None:
         """From now on no look-up reads a file. A settled queue holds all that its tasks need."""
-        self._search_archive = lambda start: []
+        self._search_archive = lambda *_: iter(())
 
     def keep(self, task: Task) -> None:
         """Make a new or archived task live, in its place by age."""
@@ -112,13 +131,14 @@ class Queue:
             return
         place = len(self.tasks)
         if task.is_finished:
-            created = epoch_seconds(task.created_at)
-            place = sum(epoch_seconds(other.created_at) <= created for other in self.tasks)
+            created = task.created_at or LONG_AGO
+            place = sum((other.created_at or LONG_AGO) <= created for other in self.tasks)
         self.tasks.insert(place, task)
         self._by_id[task.id] = task
         if task.parent_id:
             self._steps.setdefault(task.parent_id, []).append(task)
-        self.changed = True
+        task.on_change = self._note_change
+        self._note_change()
 
     def move_under(self, task: Task, parent_id: str) -> None:
         if task in (siblings := self._steps.get(task.parent_id, [])):
@@ -128,14 +148,13 @@ class Queue:
             self._steps.setdefault(parent_id, []).append(task)
 
     def record(self, task: Task, event: str, now: datetime, note: str = "") -> None:
-        """Note that something happened to a task. A change that is not recorded is not saved."""
+        """Add an event to the task's history, and the task to the queue if it is not in it."""
         self.keep(task)
-        task.updated_at = time_text(now)
-        entry = {"at": task.updated_at, "event": event} | ({"note": note} if note else {})
+        task.updated_at = now
+        entry = {"at": time_text(now), "event": event} | ({"note": note} if note else {})
         task.history = [*task.history, entry][-HISTORY_KEPT:]
         task.revision += 1
         self.events.append((event, task))
-        self.changed = True
 
     def ripe_for_archive(self) -> list[Task]:
         """Return the finished tasks beyond the newest 100 that are not needed and owe nothing."""
@@ -146,5 +165,6 @@ class Queue:
         for task in self.tasks:
             if not task.is_finished:
                 needed.update(task.depends_on, (step.id for step in self.steps_of(task)))
-        finished.sort(key=lambda task: epoch_seconds(task.completed_at or task.updated_at))
+                needed.add(task.wait_task)
+        finished.sort(key=lambda task: task.completed_at or task.updated_at or LONG_AGO)
         return [t for t in finished[:-FINISHED_KEPT] if t.id not in needed and not owes_anything(t)]

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.selection import describe, running_task, waits_for
-from agent_todo_daemon.core.task import BLOCKED, CANCELLED, RUNNING, Task
+from agent_todo_daemon.core.selection import describe, running_task, task_in_run, waits_for
+from agent_todo_daemon.core.task import Status, Task
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import Phrase
 
@@ -19,6 +19,25 @@ def if_finished(task: Task) -> None:
             "Add a new task if there is more to do.",
             id=task.short_id,
             status=task.status,
+        )
+
+
+def unless_finished(task: Task) -> None:
+    if not task.is_finished:
+        raise Refused(
+            "Task {id} is still open.",
+            "`agent-todo why {id}` says what it waits for.",
+            id=task.short_id,
+        )
+
+
+def if_attempt_is_over(task: Task, serial: int | None) -> None:
+    """`serial` is the attempt that a command speaks for, if it says so."""
+    if serial not in (None, task.attempt_serial) and not task.is_finished:
+        raise Refused(
+            "That attempt at task {id} is over, so leave the task alone.",
+            "Any note was kept in its history: `agent-todo show {id}`.",
+            id=task.short_id,
         )
 
 
@@ -42,7 +61,7 @@ def unless_open_here(task: Task) -> None:
 
 def unless_finishable(task: Task) -> None:
     if_delegated(task)
-    if task.status == CANCELLED:
+    if task.status == Status.CANCELLED:
         raise Refused(
             "Task {id} was cancelled, so it cannot be done.",
             "Any note was kept in its history: `agent-todo show {id}`.",
@@ -52,7 +71,7 @@ def unless_finishable(task: Task) -> None:
 
 def unless_running(task: Task) -> None:
     unless_open_here(task)
-    if task.status != RUNNING:
+    if task.status != Status.RUNNING:
         raise Refused(
             "Task {id} is {status}, so it has no attempt that could fail.",
             "Any note was kept in its history: `agent-todo show {id}`.",
@@ -63,7 +82,7 @@ def unless_running(task: Task) -> None:
 
 def unless_startable(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
     unless_open_here(task)
-    if task.status == BLOCKED:
+    if task.status == Status.BLOCKED:
         raise Refused(
             "Task {id} is blocked ({reason}).",
             "`agent-todo unblock {id}` frees it.",
@@ -77,7 +96,14 @@ def unless_startable(queue: Queue, task: Task, policy: Policy, now: datetime) ->
             id=task.short_id,
             reason=reason,
         )
-    if (current := running_task(queue)) and current.is_started:
+    if task.chat:
+        raise Refused(
+            "Task {id} belongs to a chat, and only a run with that chat's rights may start it.",
+            "The daemon starts that run.",
+            id=task.short_id,
+        )
+    current = running_task(queue)
+    if current := (current if current and current.is_started else task_in_run(queue, now)):
         raise Refused(
             "Another task has been started: {task}.",
             "Finish, block or cancel that one first.",

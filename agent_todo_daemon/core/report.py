@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-import re
-
+from agent_todo_daemon.core.deliveries import forum_topic
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.task import CANCELLED, DONE, Task
+from agent_todo_daemon.core.task import Status, Task
 from agent_todo_daemon.language import Phrase, one_line
 
 # Scripts look for these tags, so they are the same in every language.
 _FORUM_TAG = "【回帖内容】"
 _CHAT_TAG = "【回消息内容】"
 _GENERAL_TAG = "【通用汇报】"
-
-
-def forum_topic(source: str) -> str | None:
-    match = re.fullmatch(r"forum:#([0-9]{1,18})(?:/reply:\d+)?", source)
-    return match[1] if match else None
 
 
 def topic_to_post_in(queue: Queue, task: Task, policy: Policy) -> str | None:
@@ -37,14 +31,14 @@ def render_report(task: Task, language: str, waiting: Phrase | None = None) -> s
     topic = forum_topic(task.source)
     is_chat = task.source.startswith("chat:")
     is_general = not topic and not is_chat
-    is_done = task.status == DONE
+    is_done = task.status == Status.DONE
     # Each row has a key for scripts, which the general report uses, and a label for readers.
     rows = [
         ("topic", Phrase("Topic: "), f"#{topic}" if topic else ""),
         ("source", Phrase("Source: "), "" if topic else task.source),
         ("status", Phrase("Status: "), "" if is_done else task.shown_status),
         ("waiting", Phrase("Waiting: "), waiting.render(language) if waiting else ""),
-        ("completed_at", Phrase("Finished at: "), task.completed_at if is_done else ""),
+        ("completed_at", Phrase("Finished at: "), task.text_of("completed_at") if is_done else ""),
         ("result", Phrase("Result: "), task.result if is_done else ""),
         ("reason", Phrase("Reason: "), "" if is_done else _reason(task)),
         ("success_criteria", Phrase("Success criteria: "), task.success_criteria),
@@ -60,15 +54,15 @@ def render_report(task: Task, language: str, waiting: Phrase | None = None) -> s
 
 
 def _headline(task: Task, language: str) -> str:
-    if task.status == DONE:
+    if task.status == Status.DONE:
         return Phrase("✅ Finished: {title}", title=task.title).render(language)
-    if task.status == CANCELLED:
+    if task.status == Status.CANCELLED:
         return Phrase("❌ Cancelled: {title}", title=task.title).render(language)
     return Phrase("⏳ Still open: {title}", title=task.title).render(language)
 
 
 def _reason(task: Task) -> str:
-    return task.result if task.status == CANCELLED else task.blocked_reason
+    return task.result if task.status == Status.CANCELLED else task.blocked_reason
 
 
 def _hang(text: str) -> str:

@@ -4,46 +4,66 @@ from __future__ import annotations
 
 from datetime import datetime
 
+from agent_todo_daemon.core.clock import LONG_AGO, NEVER, after
+from agent_todo_daemon.core.fields import read_time
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.task import (
-    BLOCKED,
-    CANCELLED,
-    DONE,
-    PENDING,
-    PRIORITIES,
-    RUNNING,
-    Task,
-    epoch_seconds,
-)
+from agent_todo_daemon.core.task import PRIORITIES, SHORT_ID_LENGTH, Status, Task
 from agent_todo_daemon.language import Phrase
 
-_NO_DEADLINE = float("inf")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+_FREEING = ("unblocked", "reopened", "wait ended")
+TIME_TO_END_RUN = 30
+# These two free the queue if the daemon that should close a run is gone.
+_TIME_TO_ACCEPT_RUN = 120
+_TIME_TO_STOP_RUN = 15
 
 
-def precedence(task: Task) -> tuple[float, int]:
+def precedence(task: Task) -> tuple[datetime, int]:
     """Sort key for what lets one task take another's claim: not being passed over, and priority."""
-    return epoch_seconds(task.passed_over_at), -PRIORITIES.index(task.priority)
+    return task.passed_over_at or LONG_AGO, -PRIORITIES.index(task.priority)
 
 
-def place_in_line(task: Task) -> tuple[float, ...]:
+def place_in_line(task: Task) -> tuple[bool, datetime, int, bool, datetime, datetime]:
     """Sort key: started, precedence, steps of a plan, deadline, age."""
     return (
         not task.is_started,
         *precedence(task),
         not task.parent_id,
-        epoch_seconds(task.deadline, _NO_DEADLINE),
-        epoch_seconds(task.created_at),
+        task.deadline or NEVER,
+        task.created_at or LONG_AGO,
     )
 
 
 def running_task(queue: Queue) -> Task | None:
-    return min(queue.with_status(RUNNING), key=place_in_line, default=None)
+    return min(queue.with_status(Status.RUNNING), key=place_in_line, default=None)
 
 
-def next_ready(queue: Queue, now: datetime) -> Task | None:
-    in_line = sorted(queue.with_status(PENDING), key=place_in_line)
-    return next((task for task in in_line if not waits_for(queue, task, now)), None)
+def next_ready(
+    queue: Queue, now: datetime, may_take: Callable[[Task], bool] = lambda _: True
+) -> Task | None:
+    in_line = sorted(queue.with_status(Status.PENDING), key=place_in_line)
+    return next((t for t in in_line if may_take(t) and not waits_for(queue, t, now)), None)
+
+
+def task_in_run(queue: Queue, now: datetime) -> Task | None:
+    """Return the task whose run holds the queue, so that nobody else is handed any work."""
+    for task in queue.tasks:
+        if "runs" in task.stored and _hold_ends(task) > now:
+            return task
+    return None
+
+
+def _hold_ends(task: Task) -> datetime:
+    if not (run := task.open_run):
+        return NEVER if task.awaits_verdict and task.is_started else LONG_AGO
+    if run.released_at or task.status != Status.RUNNING:
+        released = run.released_at or task.updated_at or LONG_AGO
+        return after(released, TIME_TO_END_RUN + _TIME_TO_STOP_RUN)
+    return NEVER if task.is_started else after(run.asked_at or LONG_AGO, _TIME_TO_ACCEPT_RUN)
 
 
 def takes_work(queue: Queue, policy: Policy, now: datetime) -> bool:
@@ -55,21 +75,48 @@ def is_silent(queue: Queue) -> bool:
     return any(task.passed_over_at for task in queue.tasks)
 
 
+def ready_since(queue: Queue, task: Task) -> datetime:
+    """Return when the last thing that a ready task waited for came."""
+    before = [*filter(None, map(queue.lookup, task.depends_on)), *queue.steps_of(task)]
+    times = [task.created_at, task.not_before, *(other.completed_at for other in before)]
+    times += [read_time(str(e.get("at"))) for e in task.history if e.get("event") in _FREEING]
+    return max(moment or LONG_AGO for moment in times)
+
+
 def is_early(task: Task, now: datetime) -> bool:
-    return epoch_seconds(task.not_before) > now.timestamp()
+    return (task.not_before or LONG_AGO) > now
 
 
 def waits_for(queue: Queue, task: Task, now: datetime) -> Phrase | None:
     """Say what keeps the task from being ready, if anything does."""
     if reason := held_by(queue, task, now):
         return reason
+    if task.wait_since:
+        return Phrase("it was put aside until {what}", what=awaited(task))
     if is_early(task, now):
         if task.attempts:
-            return Phrase("its next attempt is not due until {time}", time=task.not_before)
-        return Phrase("it is not due until {time}", time=task.not_before)
+            return Phrase(
+                "its next attempt is not due until {time}", time=task.text_of("not_before")
+            )
+        return Phrase("it is not due until {time}", time=task.text_of("not_before"))
     if steps := open_steps(queue, task):
         return Phrase("it comes after its step {task}", task=describe(steps[0]))
     return None
+
+
+def awaited(task: Task) -> Phrase:
+    """Name what ends the task's wait. Of several things, the first to come does."""
+    things = [
+        task.wait_task and Phrase("task {id} ends", id=task.wait_task[:SHORT_ID_LENGTH]),
+        task.wait_file and Phrase("{path} exists", path=task.wait_file),
+        task.wait_pid and Phrase("process {pid} exits", pid=task.wait_pid),
+        task.wait_check and Phrase("the check '{name}' passes", name=task.wait_check),
+        task.wait_until and Phrase("{time}", time=task.text_of("wait_until")),
+    ]
+    first, *others = [thing for thing in things if isinstance(thing, Phrase)] or [Phrase("?")]
+    for other in others:
+        first = Phrase("{first}, or until {other}", first=first, other=other)
+    return first
 
 
 def held_by(queue: Queue, task: Task, now: datetime) -> Phrase | None:
@@ -77,16 +124,16 @@ def held_by(queue: Queue, task: Task, now: datetime) -> Phrase | None:
     plans = list(queue.plans_above(task))
     for name in dependencies_of(task, plans):
         dependency = queue.lookup(name)
-        if dependency is None or dependency.status == CANCELLED:
+        if dependency is None or dependency.status == Status.CANCELLED:
             return dead_end(queue, name)
-        if dependency.status != DONE:
+        if dependency.status != Status.DONE:
             return Phrase("it depends on {task}", task=describe(dependency))
     for plan in plans:
         # A plan blocked before its own turn is on hold. One blocked later may need its steps.
-        if plan.status == BLOCKED and not plan.claimed_at and plan.id not in task.depends_on:
+        if plan.status == Status.BLOCKED and not plan.claimed_at and plan.id not in task.depends_on:
             return Phrase("it is a step of {task}", task=describe(plan))
         if is_early(plan, now) and not plan.attempts:
-            return Phrase("its plan is not due until {time}", time=plan.not_before)
+            return Phrase("its plan is not due until {time}", time=plan.text_of("not_before"))
     return None
 
 
@@ -95,7 +142,7 @@ def dead_end(queue: Queue, name: str) -> Phrase | None:
     dependency = queue.lookup(name)
     if dependency is None:
         return Phrase("it depends on {name}, which does not exist", name=name)
-    if dependency.status == CANCELLED:
+    if dependency.status == Status.CANCELLED:
         return Phrase("it depends on {name}, which was cancelled", name=dependency.short_id)
     return None
 
@@ -109,14 +156,16 @@ def describe(task: Task) -> Phrase:
     )
 
 
-def waits_for_itself(queue: Queue, task: Task) -> bool:
-    """Tell whether dependencies and steps lead from the task back to it."""
+def waits_for_itself(queue: Queue, task: Task, through: Task | None = None) -> bool:
+    """Tell whether dependencies, steps and waits lead back to the task, from it or `through`."""
     seen: set[str] = set()
-    frontier = [task]
+    frontier = [through or task]
+    if through is task:
+        return True
     while frontier:
         current = frontier.pop()
         names = dependencies_of(current, list(queue.plans_above(current)))
-        for other in [*map(queue.lookup, names), *open_steps(queue, current)]:
+        for other in [*map(queue.lookup, [*names, current.wait_task]), *open_steps(queue, current)]:
             if other is task:
                 return True
             if other and not other.is_finished and other.id not in seen:

@@ -2,71 +2,67 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from datetime import datetime
 from itertools import islice, takewhile
 
+from agent_todo_daemon.core.clock import LONG_AGO, NEVER, after
 from agent_todo_daemon.core.plans import add_steps
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.task import (
-    DESCRIPTION,
-    Task,
-    copied,
-    epoch_seconds,
-    new_task,
-    time_text,
-)
+from agent_todo_daemon.core.task import SERIES, Task
 from agent_todo_daemon.errors import Refused
 
 MOST_COUNTED = 20_000
-_LAST_TIME = 2e11  # In the ninth millennium, short of where `datetime` ends.
-_CARRIED = (
-    *DESCRIPTION,
-    "repeat",
-    "repeat_steps",
-    "series_id",
-    "delegated_to",
-    "follow_up",
-    "relayed",
-)
+_LAST_RUN = NEVER.replace(year=8000)
 
 
-def schedule(task: Task, after: datetime, policy: Policy) -> None:
-    """Make the task wait for the first run of its schedule that is later than `after`."""
-    from agent_todo_daemon.parsing.cron import next_run
+def schedule(task: Task, since: datetime, policy: Policy) -> None:
+    """Make the task wait for the first run of its schedule that is later than `since`."""
+    from agent_todo_daemon.parsing.repeats import runs_after
 
-    _move_to(task, next_run(task.repeat, after.astimezone(policy.zone())))
+    _move_to(task, next(runs_after(task.repeat, since.astimezone(policy.zone()))))
     task.not_before = task.scheduled_for
     task.series_id = task.series_id or task.id
 
 
 def catch_up(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
-    """Let an occurrence stand for all the runs that have come due since its own."""
-    if not task.repeat or not 0 < epoch_seconds(task.scheduled_for) < now.timestamp():
+    """If later runs have come due too, let this occurrence stand for them all."""
+    if not task.repeat or not (since := task.scheduled_for) or since >= now:
         return
-    if _stop_if_unusable(queue, task, now):
-        return
-    from agent_todo_daemon.parsing.cron import runs_after
+    from agent_todo_daemon.parsing.repeats import counts_from_done, runs_after
 
-    since = datetime.fromtimestamp(epoch_seconds(task.scheduled_for), policy.zone())
-    due = takewhile(lambda run: run.timestamp() <= now.timestamp(), runs_after(task.repeat, since))
+    if _stop_if_unusable(queue, task, now) or counts_from_done(task.repeat):
+        return
+    runs = runs_after(task.repeat, since.astimezone(policy.zone()))
+    due = takewhile(lambda run: run.timestamp() <= now.timestamp(), runs)
     if missed := list(islice(due, MOST_COUNTED)):
-        note = f"{len(missed)} from {task.scheduled_for}"
+        note = f"{len(missed)} from {task.text_of('scheduled_for')}"
         task.missed += len(missed)
-        _move_to(task, missed[-1] if len(missed) < MOST_COUNTED else now)
+        _move_to(task, missed[-1] if len(missed) < MOST_COUNTED else now.astimezone(policy.zone()))
         queue.record(task, "missed", now, note)
 
 
-def next_occurrence(queue: Queue, done: Task, policy: Policy, now: datetime) -> Task | None:
-    """Add the occurrence that follows a finished one."""
-    catch_up(queue, done, policy, now)
-    if not done.repeat or _stop_if_unusable(queue, done, now):
+def next_occurrence(queue: Queue, ended: Task, policy: Policy, now: datetime) -> Task | None:
+    """Add the occurrence that follows one that was done or skipped."""
+    from agent_todo_daemon.parsing.repeats import counts_from_done, is_more_often_than_daily
+
+    catch_up(queue, ended, policy, now)
+    if not ended.repeat or _stop_if_unusable(queue, ended, now):
         return None
-    task = new_task(**copied(done, (*_CARRIED, "scheduled_for")), created_at=time_text(now))
-    # One that was done early has used up its run.
-    after = max(now.timestamp(), epoch_seconds(done.scheduled_for))
-    schedule(task, datetime.fromtimestamp(after, now.tzinfo), policy)
-    done.next_id = task.id
+    task = Task.new(now).take_for(SERIES, ended)
+    if ended.promise:  # It says what was promised, which every occurrence needs to know.
+        task.background = ended.background
+    # One that ended early has used up its run.
+    since = max(now, ended.scheduled_for or LONG_AGO)
+    if counts_from_done(task.repeat) and ended.completed_at:
+        since = ended.completed_at
+    schedule(task, since, policy)
+    if task.request and is_more_often_than_daily(task.repeat, now.astimezone(policy.zone())):
+        task.is_uncounted = True
+    else:
+        task.reset("request", "chain")
+    ended.next_id = task.id
     queue.record(task, "added", now)
     add_steps(queue, task, task.repeat_steps, now)
     return task
@@ -76,28 +72,44 @@ def current_occurrence(queue: Queue, task: Task) -> Task:
     """Return the open occurrence of the task's series, so that any of its ids names the series."""
     if task.series_id and task.is_finished:
         series = (other for other in queue.tasks if other.series_id == task.series_id)
-        return next((other for other in series if not other.is_finished), task)
+        return next((other for other in reversed(list(series)) if not other.is_finished), task)
     return task
 
 
 def _move_to(task: Task, run: datetime) -> None:
-    """The deadline keeps its distance from the run."""
-    before, deadline = epoch_seconds(task.scheduled_for), epoch_seconds(task.deadline)
-    if before and deadline:
-        moved = min(run.timestamp() + deadline - before, _LAST_TIME)
-        task.deadline = time_text(datetime.fromtimestamp(max(moved, 0), run.tzinfo))
-    task.scheduled_for = time_text(run)
+    """`run` is in the agent's time zone. The deadline is read anew from it."""
+    if task.deadline:
+        task.deadline = _deadline_for(task, run)
+    task.scheduled_for = run
+
+
+def _deadline_for(task: Task, run: datetime) -> datetime | None:
+    if task.deadline_rule:
+        from agent_todo_daemon.parsing.times import parse_deadline
+
+        with suppress(Refused):  # Such as "the 31st", in a month that has none.
+            return parse_deadline(task.deadline_rule, run)
+    if not (task.deadline and task.scheduled_for):
+        return task.deadline
+    # With no rule it keeps its distance from the run. Whole days are the calendar's.
+    distance = task.deadline - task.scheduled_for
+    if distance.days < 0:
+        return task.deadline
+    if distance.days and task.deadline < _LAST_RUN:
+        clocks = [t.astimezone(run.tzinfo) for t in (task.deadline, task.scheduled_for)]
+        return after(run, (clocks[0] - clocks[1]).total_seconds())
+    return after(datetime.fromisoformat(run.isoformat()), distance.total_seconds())
 
 
 def _stop_if_unusable(queue: Queue, task: Task, now: datetime) -> bool:
     """A series spoiled in an editor must not make every command on the queue fail."""
-    from agent_todo_daemon.parsing.cron import checked
+    from agent_todo_daemon.parsing.repeats import check_repeat
 
     try:
-        checked(task.repeat)
-        if epoch_seconds(task.scheduled_for) > _LAST_TIME:
-            raise Refused("{time} is too far ahead.", time=task.scheduled_for)
+        check_repeat(task.repeat)
+        if not LONG_AGO <= (task.scheduled_for or now) <= _LAST_RUN:
+            raise Refused("{time} is too far ahead.", time=task.text_of("scheduled_for"))
     except Refused as error:
-        task.clear("repeat")
+        task.repeat = ""
         queue.record(task, "series stopped", now, str(error.cause))
     return not task.repeat

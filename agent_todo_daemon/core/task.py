@@ -1,103 +1,176 @@
-"""A task, as `tasks.json` stores it."""
+"""A task and its runs, as `tasks.json` stores them."""
 
 from __future__ import annotations
 
 import os
-from datetime import datetime
+from enum import StrEnum
+
+from agent_todo_daemon.core.fields import Count, ExactTime, Flag, Objects, Record, Text, Texts, Time
 
 TYPE_CHECKING = False  # Importing `typing` would slow every command down.
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from datetime import datetime
     from typing import Any
 
-PENDING = "pending"
-RUNNING = "running"
-BLOCKED = "blocked"
-DONE = "done"
-CANCELLED = "cancelled"
-# Never add one: agent-todo 1.2.1 runs any status that it does not know.
-STATUSES = (PENDING, RUNNING, BLOCKED, DONE, CANCELLED)
+
+class Status(StrEnum):
+    """Never add one: agent-todo 1.2.1 runs any status that it does not know."""
+
+    PENDING = "pending"
+    RUNNING = "running"
+    BLOCKED = "blocked"
+    DONE = "done"
+    CANCELLED = "cancelled"
+
+
+STATUSES = tuple(map(str, Status))
 DELEGATED = "delegated"  # Only ever shown. It is stored as blocked.
-
 PRIORITIES = ("low", "normal", "high", "urgent")
+NORMAL = "normal"
+FOLLOW_UP = "follow-up"  # A `task_type`.
 SHORT_ID_LENGTH = 8
+_FINISHED = (Status.DONE.value, Status.CANCELLED.value)
+
+# The copies of a task that a field can travel to.
+STEPS = "steps"  # A plan's steps.
+SERIES = "series"  # The next occurrence.
+OFFER = "offer"  # The receiver's task in a hand-off.
+REPORT = "report"  # What the receiver tells the sender.
+MIRROR = "mirror"  # The part of a report that the sender's record takes over as it is.
+_WORK = f"{STEPS} {SERIES} {OFFER}"
+_SHARED = f"{_WORK} {REPORT} {MIRROR}"
 
 
-class Task:
-    """A typed view of one stored object, so that fields which we do not know survive.
+class Run(Record):
+    """One turn that the daemon started for a task. It is open until it has an `outcome`."""
 
-    A field that the object lacks reads as its default below. The type of that default is also
-    the type that the stored value must have.
-    """
+    __slots__ = ()
 
-    id: str = ""
-    title: str = ""
-    status: str = PENDING
-    task_type: str = ""
-    source: str = ""
-    next_action: str = ""
-    success_criteria: str = ""
-    result: str = ""
-    deadline: str = ""
-    owner_agent_id: str = ""
-    created_by_agent_id: str = ""
-    claimed_at: str = ""
-    last_attempt_at: str = ""
-    blocked_reason: str = ""
-    parent_id: str = ""
-    depends_on: Sequence[str] = ()
-    created_at: str = ""
-    updated_at: str = ""
-    completed_at: str = ""
-    tags: Sequence[str] = ()
+    id = Text()
+    agent_id = Text()
+    runtime = Text()
+    session = Text()
+    attempt = Count()  # The task's `attempt_serial`.
+    is_nudge = Flag(at="nudge")  # It only asks for the verdict that the run before it left out.
+    asked_at = ExactTime()
+    started_at = ExactTime()
+    released_at = ExactTime()  # When something other than this run's end took the task from it.
+    released_by = Text()  # The event that did.
+    ended_at = ExactTime()
+    outcome = Text()
+    tokens = Count(-1)  # Negative if the runtime reports none.
+    last_words = Text()
 
-    # The fields from here on are not in agent-todo 1.2.1.
-    priority: str = "normal"
-    started_at: str = ""
-    history: Sequence[dict[str, str]] = ()
-    revision: int = 0  # How many entries the history has ever had.
-    key: str = ""
-    background: str = ""  # Quoted in the brief.
-    promise: str = ""  # The sentence that `capture` made it from.
-    not_before: str = ""
 
-    retry_at: str = ""  # What a failed attempt set `not_before` to.
-    attempts: int = 0
-    max_attempts: int = 0  # Zero here and below leaves it to the settings.
-    lease_seconds: int = 0
-    lease_began_at: str = ""
-    heard_at: str = ""  # When the agent last started, reported on or ended this task.
-    told_to_go_on: bool = False  # More work was ready then, and the agent was told so.
-    passed_over_at: str = ""  # It stayed claimed for a whole lease, and was not started.
+class Task(Record):
+    """One piece of work. Setting a field marks the task's queue as changed."""
 
-    repeat: str = ""
-    repeat_steps: Sequence[str] = ()
-    series_id: str = ""
-    scheduled_for: str = ""
-    missed: int = 0
-    next_id: str = ""
+    __slots__ = ()
 
-    delegated_by: str = ""
-    delegated_to: str = ""
-    delegated_status: str = ""
-    delegated_revision: int = 0
-    depends_on_there: Sequence[str] = ()
-    follow_up: bool = True
-    delivered: str = ""  # The last state of a hand-off that the other side is known to have.
+    # agent-todo 1.2.1 expects all of these in every task.
+    id = Text(travels=f"{OFFER} {REPORT}", always=True)
+    title = Text(travels=_SHARED, always=True)
+    status = Text(Status.PENDING, travels=REPORT, always=True)  # A `Status`, or a stranger's word.
+    task_type = Text(travels=_WORK, always=True)
+    source = Text(travels=_WORK, always=True)
+    next_action = Text(travels=_SHARED, always=True)
+    success_criteria = Text(travels=_SHARED, always=True)
+    result = Text(travels=REPORT, always=True)
+    deadline = Time(travels=f"{_WORK} {REPORT}", always=True)
+    owner_agent_id = Text(travels=_WORK, always=True)
+    created_by_agent_id = Text(travels=_WORK, always=True)
+    claimed_at = Time(always=True)
+    last_attempt_at = Time(always=True)
+    blocked_reason = Text(travels=REPORT, always=True)
+    parent_id = Text(travels=OFFER, always=True)
+    depends_on = Texts(always=True)
+    created_at = Time(travels=f"{STEPS} {OFFER}", always=True)
+    updated_at = Time(always=True)
+    completed_at = Time(always=True)
+    tags = Texts(travels=_SHARED, always=True)
 
-    relayed: bool = False  # The other side is on another machine, and is named agent@host.
-    relayed_in: str = ""  # The broker's stream that took it. If that is lost, it is sent again.
-    alerts_owed: Sequence[str] = ()
-    alerted_deadline: str = ""
-    post_owed: bool = False  # Its result has yet to be posted to the forum.
+    priority = Text(NORMAL, travels=_SHARED)
+    started_at = ExactTime()
+    history = Objects(travels=REPORT)
+    revision = Count(travels=REPORT)  # How many entries the history has ever had.
+    key = Text()
+    background = Text(travels=OFFER)  # Quoted in the brief.
+    promise = Text(travels=f"{SERIES} {OFFER}")  # The sentence that `capture` made it from.
 
-    def __init__(self, fields: dict[str, Any]) -> None:
-        self.__dict__ = fields
+    not_before = Time(travels=OFFER)
+    retry_at = Time()  # What a failed attempt set `not_before` to.
+    attempts = Count(travels=f"{REPORT} {MIRROR}")
+    max_attempts = Count(travels=_WORK)  # Zero here and below leaves it to the settings.
+    lease_seconds = Count(travels=_WORK)
+    lease_began_at = ExactTime()
+    heard_at = ExactTime()  # When the agent last started, reported on or ended this task.
+    told_to_go_on = Flag()  # More work was ready then, and the agent was told so.
+    passed_over_at = ExactTime()  # It stayed claimed for a whole lease, and was not started.
+    starts = Count(at="attempt.starts")  # Unlike `attempts`, this never goes down.
+    lapsed_start = ExactTime(at="attempt.lapsed")  # The start of the last attempt that timed out.
+    given_back = Count(at="attempt.given_back")  # Attempts that an outage cut off in mid-work.
+    awaits_verdict = Flag(at="attempt.awaits_verdict")
+    first_reply = Text(at="attempt.reply")  # The reply that had none.
+    checks = Texts(at="done_when.checks", travels=f"{SERIES} {OFFER}")
+    run_records = Objects(at="runs")
 
-    def clear(self, *names: str) -> None:
-        """Return fields that 1.2.1 does not have to their defaults."""
-        for name in names:
-            vars(self).pop(name, None)
+    repeat = Text(travels=SERIES)
+    repeat_steps = Texts(travels=SERIES)
+    series_id = Text(travels=SERIES)
+    scheduled_for = Time(travels=SERIES)
+    missed = Count()
+    next_id = Text()
+    deadline_rule = Text(at="series.deadline", travels=SERIES)  # Read anew from each run's time.
+
+    wait_since = ExactTime(at="wait.since")  # Set for as long as the task waits.
+    wait_until = Time(at="wait.until")
+    wait_task = Text(at="wait.task")
+    wait_file = Text(at="wait.file")
+    wait_pid = Count(at="wait.pid")
+    wait_process = Text(at="wait.process")  # Tells that process from a later one with its pid.
+    wait_check = Text(at="wait.check")
+    waits = Count(at="wait.count")  # Since a person last freed the task.
+    first_wait_at = Time(at="wait.first")
+
+    delegated_by = Text()
+    delegated_to = Text(travels=SERIES)
+    delegated_status = Text()
+    delegated_revision = Count()
+    depends_on_there = Texts()
+    follow_up = Flag(True, travels=SERIES)
+    delivered = Text()  # The last state of a hand-off that the other side is known to have.
+    relayed = Flag(travels=SERIES)  # The other side is on another machine, named agent@host.
+    relayed_in = Text()  # The broker's stream that took it. If that is lost, it is sent again.
+    peer_workspace = Text(at="handoff.workspace", travels=SERIES)  # Finds a renamed agent.
+    is_stranded = Flag(at="handoff.stranded")  # The receiver is gone.
+    is_moved = Flag(at="handoff.moved")  # The receiver gets its history too.
+    moved_to = Text(at="handoff.moved_to", travels=REPORT)  # The receiver passed it on.
+    reports_to = Text(at="handoff.reports_to", travels=SERIES)  # A sender that shares the queue.
+    reported = Text(at="handoff.reported")  # The status that this sender was last told of.
+
+    chat = Text(at="origin.chat", travels=_WORK)  # A reference into the daemon's state.
+    request = Text(at="origin.request", travels=_WORK)  # What an agent made this task for.
+    chain = Texts(at="origin.chain", travels=_SHARED)  # See `core.chains`.
+    is_uncounted = Flag(at="origin.uncounted", travels=OFFER)
+    held_by = Text(at="origin.held_by", travels=f"{OFFER} {REPORT}")  # "person" or "chain".
+
+    alerts_owed = Texts()
+    alerted_deadline = Time()
+    post_owed = Flag()  # Its result has yet to be posted to the forum.
+    notices_owed = Texts(at="notices.owed")  # What the chat or topic that asked has yet to hear.
+    is_stall_told = Flag(at="notices.stall_told")
+
+    @classmethod
+    def new(cls, now: datetime | None = None) -> Task:
+        """Return a task with a new id, and with every field that 1.2.1 expects."""
+        task = cls({name: _json(DEFAULTS[name]) for name in FIELDS_OF_1_2_1})
+        task.id, task.created_at = new_id(), now
+        return task
+
+    def take_for(self, copy: str, other: Task) -> Task:
+        """Take the fields that travel to this kind of copy, and return this task."""
+        self.take(other, *(name for name, field in self.FIELDS.items() if copy in field.travels))
+        return self
 
     @property
     def short_id(self) -> str:
@@ -105,60 +178,64 @@ class Task:
 
     @property
     def is_finished(self) -> bool:
-        return self.status in (DONE, CANCELLED)
+        return self._stored.get("status") in _FINISHED
 
     @property
     def is_started(self) -> bool:
-        return self.status == RUNNING and bool(self.started_at)
+        return bool(self._stored.get("started_at")) and self.status == Status.RUNNING
+
+    @property
+    def is_only_claimed(self) -> bool:
+        return self.status == Status.RUNNING and not self.is_started
 
     @property
     def is_delegated(self) -> bool:
         """Tell whether this is the sender's record of work that is open with another agent."""
-        return bool(self.delegated_to) and not self.is_finished
+        return bool(self._stored.get("delegated_to")) and not self.is_finished
 
     @property
     def shown_status(self) -> str:
-        return DELEGATED if self.is_delegated else self.status
+        return DELEGATED if self.is_delegated and not self.is_stranded else self.status
 
     @property
-    def is_only_claimed(self) -> bool:
-        return self.status == RUNNING and not self.started_at
+    def is_out_of_attempts(self) -> bool:
+        """Only the reason says so, in the language of the settings."""
+        reason = self.blocked_reason
+        return reason.startswith("out of attempts") or "次尝试已用完" in reason[:20]
+
+    @property
+    def may_drop(self) -> bool:
+        """Tell whether the task is only our guess at what the agent should do."""
+        return bool(self.promise) or self.task_type in (FOLLOW_UP, "forum")
+
+    @property
+    def attempt_serial(self) -> int:
+        """The number of the attempt that is under way, or else of the next. It is never reused."""
+        return self.starts + (not self.is_started)
+
+    @property
+    def runs(self) -> list[Run]:
+        return [Run(stored, self.on_change) for stored in self.run_records if type(stored) is dict]
+
+    @property
+    def open_run(self) -> Run | None:
+        if "runs" not in self._stored:  # Every task is asked, and few have runs.
+            return None
+        return next((run for run in self.runs[-1:] if run.id and not run.outcome), None)
 
 
-DEFAULTS: dict[str, Any] = {name: getattr(Task, name) for name in Task.__annotations__}
-_NAMES = list(DEFAULTS)
-FIELDS_OF_1_2_1 = _NAMES[: _NAMES.index("priority")]
-# What the work is, as opposed to how it has gone.
-DESCRIPTION = (
-    "title",
-    "task_type",
-    "source",
-    "next_action",
-    "success_criteria",
-    "deadline",
-    "owner_agent_id",
-    "created_by_agent_id",
-    "tags",
-    "priority",
-    "max_attempts",
-    "lease_seconds",
-)
+DEFAULTS: dict[str, Any] = {
+    name: field.default
+    for name, field in Task.FIELDS.items()
+    if not field.within and field.key == name
+}
+FIELDS_OF_1_2_1 = [name for name, field in Task.FIELDS.items() if field.always]
 
 
 def all_fields(task: Task) -> dict[str, Any]:
-    """Return the task as JSON data, with every field that we know present."""
-    fields = DEFAULTS | vars(task)
-    return {name: list(v) if isinstance(v, tuple) else v for name, v in fields.items()}
-
-
-def new_task(**fields: Any) -> Task:
-    """Return a task with a new id, and with every field that 1.2.1 expects."""
-    return Task({name: DEFAULTS[name] for name in FIELDS_OF_1_2_1} | {"id": new_id()} | fields)
-
-
-def copied(task: Task, names: Sequence[str]) -> dict[str, Any]:
-    """Return those of the named fields that the task has."""
-    return {name: value for name, value in vars(task).items() if name in names}
+    """Return the task as JSON data, with every field of the top level present."""
+    fields = DEFAULTS | dict(task.stored)
+    return {name: list(v) if type(v) is tuple else v for name, v in fields.items()}
 
 
 def new_id() -> str:
@@ -168,18 +245,5 @@ def new_id() -> str:
     return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:]}"
 
 
-def time_text(moment: datetime) -> str:
-    return moment.isoformat(timespec="seconds")
-
-
-def exact_time_text(moment: datetime) -> str:
-    """For the times that a short lease is counted from, and that tell two events apart."""
-    return moment.isoformat(timespec="milliseconds")
-
-
-def epoch_seconds(stored: str, otherwise: float = 0.0) -> float:
-    """Read a stored time. 1.2.1 kept any text that it could not understand as a deadline."""
-    try:
-        return datetime.fromisoformat(stored).timestamp() if stored else otherwise
-    except (ValueError, OverflowError):
-        return otherwise
+def _json(default: object) -> object:
+    return [] if default == () else str(default)

@@ -1,26 +1,25 @@
-"""When an agent is woken. A wake costs a model turn, so each one needs a reason."""
+"""When an agent's `wake` command is run. A wake may cost a model turn, so each needs a reason."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from agent_todo_daemon.core.clock import DAY, HOUR, LONG_AGO, MINUTE, after
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.selection import running_task, takes_work
-from agent_todo_daemon.core.task import Task, epoch_seconds
-from agent_todo_daemon.language import Phrase
+from agent_todo_daemon.core.task import Task
 
-_MINUTE = 60
-_HOUR = 3600
-REPEAT_AFTER = (5 * _MINUTE, 20 * _MINUTE, _HOUR, 24 * _HOUR)
+REPEAT_AFTER = (5 * MINUTE, 20 * MINUTE, HOUR, DAY)
+# A command may only nudge an agent that works elsewhere, so its exit tells nothing of the turn.
 TIME_TO_GO_ON = 30
-REMIND_AFTER = 30 * _MINUTE
+REMIND_AFTER = 30 * MINUTE
 
 
 @dataclass(frozen=True)
 class Wake:
-    """`since` is the agent's last word at the time. `due` is in seconds since the epoch."""
+    """A wake to be sent. `since` is the agent's last word, and `due` is in epoch seconds."""
 
     task: Task
     since: str
@@ -52,7 +51,16 @@ class WakeLog:
             self.reminded = True
         else:
             self.unanswered += 1
-        self.recent = [*(time for time in self.recent if time > sent - _HOUR), sent]
+        self.count(sent)
+
+    def count(self, sent: float) -> None:
+        self.recent = [*(time for time in self.recent if time > sent - HOUR), sent]
+
+    def capped_until(self, policy: Policy) -> float:
+        """Return when `max_wakes_per_hour` next allows a wake."""
+        if len(self.recent) < policy.max_wakes_per_hour:
+            return 0
+        return sorted(self.recent)[-policy.max_wakes_per_hour] + HOUR
 
     def rewind(self, now: float) -> None:
         """Keep a clock that was set back from adding its error to every wait."""
@@ -64,35 +72,23 @@ def next_wake(queue: Queue, log: WakeLog, policy: Policy, now: datetime) -> Wake
     task = running_task(queue)
     if task is None or not takes_work(queue, policy, now):
         return None
-    heard = _last_heard_of(queue, now)
-    since = heard.heard_at if heard else ""
+    heard = last_heard_of(queue, now)
+    since = heard.text_of("heard_at") if heard else ""
     is_same_silence = since == log.since
+    due = 0.0
     if task.is_started:
         if is_same_silence and log.reminded:
             return None
-        due = epoch_seconds(task.heard_at or task.started_at) + REMIND_AFTER
+        due = after(task.heard_at or task.started_at or now, REMIND_AFTER).timestamp()
     elif is_same_silence and log.unanswered:
         due = log.last + REPEAT_AFTER[min(log.unanswered, len(REPEAT_AFTER)) - 1]
-    else:
-        due = epoch_seconds(since) + TIME_TO_GO_ON if heard and heard.told_to_go_on else 0
-    if len(log.recent) >= policy.max_wakes_per_hour:
-        due = max(due, sorted(log.recent)[-policy.max_wakes_per_hour] + _HOUR)
-    return Wake(task, since, due)
+    elif heard and heard.told_to_go_on:
+        due = after(heard.heard_at, TIME_TO_GO_ON).timestamp()
+    return Wake(task, since, max(due, log.capped_until(policy)))
 
 
-def wake_message(wake: Wake, command: str, language: str) -> str:
-    """It holds no task text: by the time it is read, another task may be first."""
-    if wake.is_reminder:
-        opening = Phrase(
-            "A task that you started has had no word from you for a while. Run this command:"
-        )
-    else:
-        opening = Phrase("Work is waiting in your task queue. Run this command:")
-    closing = Phrase("Do what it prints, then run it again, until it prints HEARTBEAT_OK.")
-    return f"{opening.render(language)}\n{command} start\n{closing.render(language)}"
-
-
-def _last_heard_of(queue: Queue, now: datetime) -> Task | None:
+def last_heard_of(queue: Queue, now: datetime) -> Task | None:
     """A time in the future is from before the clock was set back, and would hide every new word."""
-    heard = [t for t in queue.tasks if 0 < epoch_seconds(t.heard_at) <= now.timestamp() + _MINUTE]
-    return max(heard, key=lambda task: epoch_seconds(task.heard_at), default=None)
+    latest = after(now, MINUTE)
+    heard = [task for task in queue.tasks if task.heard_at and task.heard_at <= latest]
+    return max(heard, key=lambda task: task.heard_at or LONG_AGO, default=None)

@@ -12,13 +12,13 @@ from agent_todo_daemon.workspace.heartbeat import HEARTBEAT
 log = logging.getLogger(__name__)
 
 
-def log_outcome(agent: Agent, outcome: PassResult) -> None:
-    for event, task in outcome.queue.events:
+def log_result(agent: Agent, result: PassResult) -> None:
+    for event, task in result.queue.events:
         reason = f" ({task.blocked_reason})" if event == "blocked" else ""
         _log(agent, f"{event} {task.short_id} {shortened(task.title + reason)}")
-    if outcome.redrew_inbox and not outcome.queue.events:
+    if result.queue.redrew_inbox and not result.queue.events:
         _log(agent, f"wrote {agent.policy.inbox}")
-    log_block(agent, outcome.block_change)
+    log_block(agent, result.block_change)
 
 
 def log_block(agent: Agent, change: str) -> None:

@@ -1,4 +1,4 @@
-"""The daemon's view of one workspace: whether it needs a look, and what comes of one."""
+"""Serves one workspace: reconciles its queue, starts its runs and sends its deliveries."""
 
 from __future__ import annotations
 
@@ -9,193 +9,196 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 
 from agent_todo_daemon.actions.heartbeat import Waking
-from agent_todo_daemon.actions.reconcile import PassResult, keep_block, reconcile
-from agent_todo_daemon.agents.agent import CACHE, Agent
-from agent_todo_daemon.agents.discovery import LoadedConfig
+from agent_todo_daemon.actions.reconcile import News, PassInput, PassResult, keep_block, reconcile
+from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.registry import AgentSpec
 from agent_todo_daemon.agents.state import AgentState
-from agent_todo_daemon.core.alerts import Alert, damage_alert, owed_alerts
-from agent_todo_daemon.daemon.background import Background
-from agent_todo_daemon.daemon.faults import FaultLog
-from agent_todo_daemon.daemon.integrations.alerts import AlertChannel
-from agent_todo_daemon.daemon.pass_log import log_block, log_outcome
+from agent_todo_daemon.core.alerts import Alert, damage_alert, loss_alert
+from agent_todo_daemon.daemon.changes import ChangeDetector, ClaimGate
+from agent_todo_daemon.daemon.context import Context
+from agent_todo_daemon.daemon.faults import GRACE_FOR_FAULT, GRACE_FOR_LOCK, PassFaults, as_known
+from agent_todo_daemon.daemon.outbox import Source
+from agent_todo_daemon.daemon.ownership import Ownership, ServedElsewhere
+from agent_todo_daemon.daemon.pass_log import log_block, log_result
 from agent_todo_daemon.daemon.runs import RunManager
-from agent_todo_daemon.errors import AgentTodoError, Busy, DamagedQueue
-from agent_todo_daemon.language import one_line
-from agent_todo_daemon.paths import fingerprint
-from agent_todo_daemon.workspace.heartbeat import HEARTBEAT
-from agent_todo_daemon.workspace.store import PAUSED, TASKS
+from agent_todo_daemon.daemon.waits import WaitWatcher
+from agent_todo_daemon.daemon.wakes import WakeManager
+from agent_todo_daemon.errors import AgentTodoError, DamagedQueue
 
-_FIRST_RETRY = 0.001
-_LAST_RETRY = 2.0
-# A file caught in the middle of a save, or a lock held by a command, is not worth a word.
-_GRACE_FOR_FAULT = 0.5
-_GRACE_FOR_LOCK = 10.0
-_PATIENCE_OF_ERRAND = _TIME_TO_END_PASS = 2.0
+_BACKGROUND_TIMEOUT = _TIME_TO_END_PASS = 2.0
 
 
 class Reconciler:
-    """`due` is when to look again, in seconds since the epoch, if nothing changes before."""
+    """One workspace's passes. `due` is when the next is needed, in seconds since the epoch."""
 
-    def __init__(self, loaded: LoadedConfig, spec: AgentSpec, background: Background) -> None:
-        self.faults = FaultLog(spec.id)
-        self.due = math.inf
-        self.state = AgentState(loaded.registry.origin.settings, spec.workspace)
-        self.bell = RunManager(background, self.state)
-        self._courier = AlertChannel(background, self.state)
+    def __init__(self, spec: AgentSpec, context: Context) -> None:
+        self._context = context
         self._problems: list[AgentTodoError] = []
-        self._troubled_since: float | None = None
-        self._wants_tick = False
-        self._is_tick_owed = self._spends_tick = False
-        self._background = background
+        self._acknowledged: list[News] = []
         self._pass: Future[PassResult | None] | None = None
-        self.assign(loaded, spec)
+        self._gate = ClaimGate()
+        self.due = math.inf
+        self.agent = self._open(spec)
+        self.changes = ChangeDetector(self.agent.files, self.agent.policy.inbox)
+        self.faults = PassFaults(spec.id)
+        self.ownership = Ownership(self.agent)
+        self.state = AgentState(context.loaded.registry.origin.settings, spec.workspace)
+        self.runs = RunManager(self.agent, self.state, context)
+        self.wakes = WakeManager(self.agent, self.state, context)
+        self._waits = WaitWatcher(self.agent, context.background)
 
-    def assign(self, loaded: LoadedConfig, spec: AgentSpec) -> None:
-        self._loaded = loaded
-        # With no patience, a held lock is tried again later and stalls no other workspace.
-        self.agent = Agent(loaded.registry, spec, self._problems.append, timeout=0)
-        self.name = one_line(spec.id)
-        self.watched = [self.agent.files.path(n) for n in (TASKS, PAUSED, spec.policy.inbox)]
-        self._swept = [
-            self.agent.files.path(n) for n in (TASKS, spec.policy.inbox, HEARTBEAT, CACHE)
-        ]
-        self._pause_mark = self.agent.files.path(PAUSED)
-        self._seen: object = None
+    def assign(self, spec: AgentSpec) -> None:
+        """Take up the agent's settings, which may have changed."""
+        self.agent = self.runs.agent = self.wakes.agent = self._waits.agent = self._open(spec)
+        self.changes = ChangeDetector(self.agent.files, self.agent.policy.inbox)
 
     def agent_for_background(self) -> Agent:
         """Open the queue anew for another thread, which can afford to wait for the lock."""
-        agent = self.agent
         # The next pass meets whatever this would warn of, and reports it.
-        return Agent(agent.registry, agent.spec, lambda _: None, _PATIENCE_OF_ERRAND)
-
-    def has_changed(self) -> bool:
-        return self._seen != self._fingerprints()
-
-    def queue_changed_at(self) -> float:
-        """Return when the queue was last written before the latest look."""
-        stamp = self._found[0] if isinstance(self._found, list) else None
-        return stamp[2] / 1e9 if stamp else 0.0
-
-    def tick(self) -> bool:
-        """Allow a claim, and tell whether that is worth a look."""
-        waits_for_tick = not self.agent.policy.claim_on_change
-        self._is_tick_owed |= self._wants_tick or (
-            waits_for_tick and (self.is_in_a_pass or self.has_changed())
-        )
-        return self._is_tick_owed
+        return Agent(self.agent.registry, self.agent.spec, lambda _: None, _BACKGROUND_TIMEOUT)
 
     @property
     def is_in_a_pass(self) -> bool:
         return self._pass is not None
 
-    def look_once(self) -> PassResult | None:
-        """Make a scheduled pass that no later one follows."""
-        self.agent.timeout = _GRACE_FOR_LOCK
-        self._is_tick_owed = True
-        return self._end_pass(self._prepare_pass(Waking.FAILS), report_at_once=True)
+    @property
+    def is_busy(self) -> bool:
+        """Tell whether a run or a wake is under way, or waits for a slot."""
+        return self.runs.is_busy or self.wakes.is_busy
 
-    def look(self) -> PassResult | None:
-        """Make a pass. It has no outcome if the workspace is missing or cannot be used.
+    def tick(self) -> bool:
+        """Allow a claim, and tell whether that is worth a pass."""
+        waits_for_tick = not self.agent.policy.claim_on_change
+        return self._gate.tick(waits_for_tick and (self.is_in_a_pass or self.changes.has_changed()))
 
-        One that is slow goes on by itself, and a later look takes its outcome.
+    def reconcile(self) -> PassResult | None:
+        """Make a pass. It has no result if the workspace is missing or cannot be used.
+
+        One that is slow goes on by itself, and a later call takes its result.
         """
         is_late = self.is_in_a_pass
         if self._pass is None:
-            work = self._prepare_pass(self.bell.waking(self._loaded, self.agent))
-            self._pass = self._background.begin(self.agent.workspace, work)
+            self._pass = self._context.background.begin(self.agent.workspace, self._prepare())
         if not self._pass.done():
             return None
         ended, self._pass = self._pass, None
-        has_missed_something = is_late and (self.has_changed() or self._is_tick_owed)
-        outcome = self._end_pass(ended.result, report_at_once=False)
-        if has_missed_something:
-            # A pass that fails may write a little each time, and must not run without a break.
-            self._look_again_in(_GRACE_FOR_FAULT if self._problems else 0)
-        return outcome
+        result = self._finish(ended.result)
+        if is_late:  # Files, ticks and runs may all have had news meanwhile.
+            has_news = self.changes.has_changed() or self._gate.is_tick_owed or self.has_news()
+            self._pass_in(math.inf if not has_news else GRACE_FOR_FAULT if self._problems else 0)
+        return result
+
+    def reconcile_and_wait(self) -> PassResult | None:
+        """Make a pass that no later one may follow."""
+        if self._pass:
+            wait([self._pass], _TIME_TO_END_PASS)
+            if self.reconcile() is None and self._pass:
+                return None
+        self.agent.timeout = GRACE_FOR_LOCK if self._context.is_once else _TIME_TO_END_PASS
+        return self._finish(self._prepare())
 
     def leave(self) -> None:
         """Nobody will wake the agent from now on, so its heartbeat must look for work."""
-        if self._pass:  # It may be about to take the block away.
-            wait([self._pass], _TIME_TO_END_PASS)
+        self.runs.close()
+        if self._pass or (self.has_news() and self.ownership.is_held):
+            self.reconcile_and_wait()
+        self._context.slots.leave(self.agent.workspace)
         self._problems.clear()
-        if os.path.lexists(self.agent.workspace):
+        if self.ownership.is_held:
             log_block(self.agent, keep_block(self.agent, Waking.FAILS, is_busy=False))
+        self.ownership.release()
         if self._problems:
-            self.faults.update(self._problems)
+            self.faults.log.update(self._problems)
 
-    def _prepare_pass(self, waking: Waking) -> Callable[[], PassResult | None]:
-        # Taken first, so that a change made during the pass is seen by the next sweep.
-        self._seen = self._found = self._fingerprints()
+    def _open(self, spec: AgentSpec) -> Agent:
+        # With no timeout, a held lock is tried again later and stalls no other workspace.
+        return Agent(self._context.loaded.registry, spec, self._problems.append, timeout=0)
+
+    def has_news(self) -> bool:
+        is_wake_over = self.wakes.is_busy and not self.wakes.has_live_command
+        acknowledgements = self._context.outbox.acknowledgements(self.agent.workspace)
+        return self.runs.has_news or is_wake_over or bool(acknowledgements or self._waits.news())
+
+    def _prepare(self) -> Callable[[], PassResult | None]:
+        self.changes.note()
         self.due = math.inf
         self._problems.clear()
-        self._spends_tick, self._is_tick_owed = self._is_tick_owed, False
-        agent, told = self.agent, self._courier.told(self._loaded.settings.alerts)
-        may_claim = self._spends_tick or agent.policy.claim_on_change
+        agent, context = self.agent, self._context
+        self._acknowledged = context.outbox.acknowledgements(agent.workspace)
+        news = [*self._acknowledged, *self.runs.news(), *self.wakes.news(), *self._waits.news()]
+        # A run's end is as good as a tick, as the agent's own `start` would be.
+        may_claim = self._gate.open_for_pass(agent.policy.claim_on_change)
+        may_claim |= context.is_once or self.runs.has_ended_run
+        planner = self.runs.planner()
+        may_take = self.runs.may_take(bool(planner)) if may_claim else lambda _: False
+        given = PassInput(news, may_take, planner, self._waking())
 
         def make_pass() -> PassResult | None:
-            exists = os.path.lexists(agent.workspace)
-            return reconcile(agent, agent.now(), may_claim, waking, told) if exists else None
+            if not os.path.lexists(agent.workspace):
+                return None
+            self.ownership.take(agent)
+            return reconcile(agent, agent.now(), given)
 
         return make_pass
 
-    def _end_pass(
-        self, result: Callable[[], PassResult | None], report_at_once: bool
-    ) -> PassResult | None:
-        outcome = None
+    def _finish(self, make_pass: Callable[[], PassResult | None]) -> PassResult | None:
+        result = self._result_of(make_pass)
         try:
-            if outcome := result():
-                self._act_on(outcome)
-        except AgentTodoError as error:
-            self._problems.append(error)
+            self._record(result)
+            self._pass_at(result.next_due if result else math.inf)
+            self._pass_at(self.runs.update(result))
+            self._pass_at(self.wakes.update(result))
+            self._pass_at(self._waits.update(result))
+            self._pass_in(self.faults.note(self._problems, time.monotonic(), self._context.is_once))
+            self._pass_at(self._send(result))
         except Exception as error:  # A fault of ours in one workspace must not stop the rest.
-            self._problems.append(AgentTodoError("Unexpected {error}", error=repr(error)))
-        if self._problems and not outcome:
-            self._is_tick_owed |= self._spends_tick
-        if (outcome and (outcome.block_change or outcome.redrew_inbox)) or self.has_changed():
-            self._seen = None  # Or deleting a file that the pass made would look like no change.
-        self._handle_problems(report_at_once)
-        return outcome
+            self.faults.log.update([as_known(error)])
+        return result
 
-    def _act_on(self, outcome: PassResult) -> None:
-        log_outcome(self.agent, outcome)
-        self._wants_tick = outcome.wants_tick
-        self.due = min(
-            outcome.next_due,
-            self.bell.ring_if_due(self._loaded, self.agent, outcome.queue, self.agent.now()),
-            self._alert(owed_alerts(outcome.queue, self.agent.spec.id)),
+    def _result_of(self, make_pass: Callable[[], PassResult | None]) -> PassResult | None:
+        try:
+            return make_pass()
+        except Exception as error:
+            if not (self._context.is_once and isinstance(error, ServedElsewhere)):
+                self._problems.append(as_known(error))
+            return None
+
+    def _record(self, result: PassResult | None) -> None:
+        if result:
+            log_result(self.agent, result)
+            self._gate.pass_succeeded(result.wants_tick)
+            self._context.outbox.note_written(self.agent.workspace, self._acknowledged)
+            self.ownership.remember(result.queue)
+        elif self._problems:
+            self._gate.pass_failed()
+        has_written = result and (result.block_change or result.queue.redrew_inbox)
+        # A full disk or a missing right can be cured with no file changing. And deleting a file
+        # that the pass made would look like no change.
+        is_curable = any(result or not isinstance(p, DamagedQueue) for p in self._problems)
+        if has_written or is_curable or self.changes.has_changed():
+            self.changes.forget()
+
+    def _send(self, result: PassResult | None) -> float:
+        if not self.ownership.is_held:
+            return math.inf
+        alerts: list[Alert] = self.runs.alerts()
+        for problem in self._problems:
+            if isinstance(problem, DamagedQueue) and (result or self.faults.log.standing):
+                alerts.append((loss_alert if result else damage_alert)(self.agent.spec.id, problem))
+        queue = result.queue if result else None
+        return self._context.outbox.send(
+            Source(self.agent_for_background(), self.state, queue, alerts)
         )
 
-    def _alert(self, alerts: list[Alert]) -> float:
-        return self._courier.send_owed(self.agent, self._loaded.settings.alerts, alerts)
+    def _waking(self) -> Waking:
+        if self._context.is_once or self._context.background.is_closed:
+            return Waking.FAILS
+        if self._context.loaded.runtime_for(self.agent.spec) == "off":
+            return Waking.IS_OFF
+        return Waking.FAILS if self.state.wakes.failure else Waking.WORKS
 
-    def _fingerprints(self) -> object:
-        # The mark is nearly always missing, and a `stat` that fails is slow.
-        found = [*map(fingerprint, self._swept), os.access(self._pause_mark, os.F_OK)]
-        return found if any(found) else os.path.isdir(self.agent.workspace)
+    def _pass_at(self, moment: float) -> None:
+        self.due = min(self.due, moment)
 
-    def _handle_problems(self, report_at_once: bool) -> None:
-        if not self._problems:
-            self.faults.update([])
-            self._troubled_since = None
-            return
-        self._troubled_since = self._troubled_since or time.monotonic()
-        trouble = time.monotonic() - self._troubled_since
-        is_busy = all(isinstance(problem, Busy) for problem in self._problems)
-        is_reported = report_at_once or trouble >= (
-            _GRACE_FOR_LOCK if is_busy else _GRACE_FOR_FAULT
-        )
-        if is_reported:
-            self.faults.update(self._problems)
-        damage = next((p for p in self._problems if isinstance(p, DamagedQueue)), None)
-        if is_busy:
-            self._look_again_in(min(max(trouble / 2, _FIRST_RETRY), _LAST_RETRY))
-        elif not is_reported:
-            self._look_again_in(_GRACE_FOR_FAULT)
-        elif damage:
-            self.due = self._alert([damage_alert(self.agent.spec.id, damage)])
-        else:
-            self._seen = None  # A full disk or a missing right can be cured with no file changing.
-
-    def _look_again_in(self, seconds: float) -> None:
-        self.due = min(self.due, time.time() + seconds)
+    def _pass_in(self, seconds: float) -> None:
+        self._pass_at(time.time() + seconds)

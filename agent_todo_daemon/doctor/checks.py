@@ -3,23 +3,34 @@
 from __future__ import annotations
 
 import os
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from agent_todo_daemon.actions.skills import check_copy
+from agent_todo_daemon.actions.transaction import transaction
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.discovery import LoadedConfig
 from agent_todo_daemon.agents.registry import LOCAL, AgentSpec, shared_id_error, unresolved_error
 from agent_todo_daemon.core.handoff import owed_deliveries
 from agent_todo_daemon.core.selection import dead_end, waits_for_itself
-from agent_todo_daemon.core.task import PENDING, STATUSES, epoch_seconds
-from agent_todo_daemon.errors import AgentTodoError, DamagedQueue, Refused, StorageError
+from agent_todo_daemon.core.task import STATUSES, Status
+from agent_todo_daemon.errors import (
+    AgentTodoError,
+    DamagedQueue,
+    Refused,
+    StorageError,
+    storage_error,
+)
 from agent_todo_daemon.language import Phrase
+from agent_todo_daemon.paths import state_folder
 from agent_todo_daemon.workspace.archive import ARCHIVE
 from agent_todo_daemon.workspace.files import DATA_FOLDER
 from agent_todo_daemon.workspace.heartbeat import HeartbeatFile
-from agent_todo_daemon.workspace.store import LOCK, TASKS
+from agent_todo_daemon.workspace.store import LOCK
+
+_PROBE_SIZE = 16 * 1024
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,10 @@ def check_config(loaded: LoadedConfig, specs: list[AgentSpec]) -> Iterator[Findi
     yield from map(Finding, loaded.faults)
     yield from (Finding(error, is_fault=False) for error in loaded.unknown_names())
     yield from (Finding(unresolved_error(*pair)) for pair in loaded.registry.unresolved.items())
+    findings: list[Finding] = []
+    with faults_into(findings):
+        check_room(state_folder())
+    yield from findings
     yield from (Finding(old, is_fault=False) for old in check_copy(loaded.location.state))
     places: dict[str, dict[str, None]] = {}
     for spec in specs:
@@ -61,12 +76,25 @@ def check_workspace(agent: Agent) -> Iterator[Finding]:
 
 def repair(agent: Agent) -> str | None:
     """Restore the queue if need be, and return where the damaged file is kept, if any."""
-    if not _is_damaged(agent):
+    if not os.path.lexists(agent.files.path(DATA_FOLDER)):
         return None
     with agent.store.locked():
         kept = agent.store.restore_last_good(agent.now()) if _is_damaged(agent) else None
-    with agent.edit(agent.now()):
-        return kept
+        kept = (kept or "") if agent.store.restore_deleted() else kept
+    if kept is not None:
+        with transaction(agent, agent.now()):
+            pass
+    return kept
+
+
+def check_room(folder: str) -> None:
+    """Write a file with no name there, since a full disk shows in no other way for sure."""
+    try:
+        with suppress(FileNotFoundError), tempfile.TemporaryFile(dir=folder) as probe:
+            probe.write(bytes(_PROBE_SIZE))
+            probe.flush()
+    except OSError as error:
+        raise storage_error(folder, error) from error
 
 
 def _is_damaged(agent: Agent) -> bool:
@@ -74,17 +102,13 @@ def _is_damaged(agent: Agent) -> bool:
         agent.store.read()
     except DamagedQueue:
         return True
-    return agent.store.was_deleted()
+    return False
 
 
 def _check_queue(agent: Agent) -> Iterator[AgentTodoError]:
     queue = agent.store.read()
-    if agent.store.was_deleted():
-        yield Refused(
-            "{path} has been deleted.",
-            "`agent-todo doctor --repair` restores its last good copy.",
-            path=agent.files.path(TASKS),
-        )
+    if loss := agent.store.loss(queue):
+        raise loss
     for task in queue.tasks:
         if task.status not in STATUSES:
             yield Refused(
@@ -93,12 +117,12 @@ def _check_queue(agent: Agent) -> Iterator[AgentTodoError]:
                 id=task.short_id,
                 status=task.status,
             )
-        if not task.is_finished and task.deadline and not epoch_seconds(task.deadline):
+        if not task.is_finished and task.text_of("deadline") and not task.deadline:
             yield Refused(
                 "Task {id} has the deadline '{deadline}', which is only text.",
                 "It does not change the order. `agent-todo edit {id} --deadline` sets a real one.",
                 id=task.short_id,
-                deadline=task.deadline,
+                deadline=task.text_of("deadline"),
             )
     if queue.is_paused:
         yield Refused(
@@ -106,6 +130,9 @@ def _check_queue(agent: Agent) -> Iterator[AgentTodoError]:
             "`agent-todo --agent {id} resume` ends the pause.",
             id=agent.spec.id,
         )
+    for task in queue.tasks:
+        if task.is_stranded:
+            yield Refused("Task {id} is blocked ({reason}).", id=task.short_id, reason=task.result)
     for task in owed_deliveries(queue, agent.now()):
         yield Refused(
             "A hand-off of task {id} has not reached {agent}.",
@@ -116,7 +143,7 @@ def _check_queue(agent: Agent) -> Iterator[AgentTodoError]:
             id=task.short_id,
             agent=task.delegated_to or task.delegated_by,
         )
-    for task in queue.with_status(PENDING):
+    for task in queue.with_status(Status.PENDING):
         for reason in filter(None, (dead_end(queue, name) for name in task.depends_on)):
             yield Refused(
                 "Task {id} can never run: {reason}.",
@@ -148,6 +175,8 @@ def _check_access(agent: Agent) -> list[AgentTodoError]:
             "Give this user the right to read and write there, then try again.",
             path=folder,
         )
+    if folder:
+        check_room(folder)
     return []
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from agent_todo_daemon.daemon.integrations.alerts import notifier_for
+from agent_todo_daemon.daemon.integrations.alerts import service_for
 from agent_todo_daemon.extras import needing_extra
 from agent_todo_daemon.forum.client import ForumClient
 from agent_todo_daemon.settings import Settings
@@ -16,7 +16,8 @@ from agent_todo_daemon.web.access import board_access
 def checks_of(settings: Settings) -> Iterator[Callable[[], object]]:
     """Each raises the error that the daemon would log."""
     for number, url in enumerate(settings.alerts, start=1):
-        yield partial(notifier_for, number, url)
+        if not url.startswith("openclaw:"):
+            yield partial(service_for, number, url)
     if settings.forum:
         yield partial(ForumClient, settings.forum.url)
     if settings.web:

@@ -10,21 +10,28 @@ from agent_todo_daemon.actions.heartbeat import Waking, keeps_standing_block, se
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.discovery import LoadedConfig
 from agent_todo_daemon.agents.state import AgentState
+from agent_todo_daemon.core.clock import age_text
+from agent_todo_daemon.core.selection import running_task
 from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.language import Phrase
 from agent_todo_daemon.openclaw import NEW, OLD, agent_settings
 from agent_todo_daemon.openclaw.config import Config
 from agent_todo_daemon.openclaw.generation import version_of
-from agent_todo_daemon.runtimes.command import wake_program
+from agent_todo_daemon.runtimes.command import CommandRuntime
+from agent_todo_daemon.runtimes.openclaw import OpenClawRuntime
 from agent_todo_daemon.workspace.heartbeat import HEARTBEAT, HeartbeatFile
 
 
 @dataclass(frozen=True)
 class WakeRoute:
-    """`way` is "openclaw", "command", "heartbeat", "inbox" or "none"."""
+    """How a brief reaches an agent. `is_fault` is set if the daemon means to bring it, and cannot.
+
+    `way` is "openclaw", "run", "command", "heartbeat", "inbox" or "none".
+    """
 
     way: str
     why: Phrase
+    is_fault: bool = False
 
 
 class Survey:
@@ -40,11 +47,14 @@ class Survey:
             return Waking.FAILS
         return Waking.IS_OFF if self._loaded.runtime_for(agent.spec) == "off" else Waking.WORKS
 
-    def reach(self, agent: Agent) -> WakeRoute:
+    def route(self, agent: Agent) -> WakeRoute:
         way = self._loaded.runtime_for(agent.spec)
         if obstacle := self._obstacle(agent, way):
-            return WakeRoute("none", obstacle)
-        if not agent.policy.enabled:
+            is_meant = agent.spec.policy.enabled and way != "off"
+            return WakeRoute(
+                "none", obstacle, is_meant and (self._daemon_runs or way != "openclaw")
+            )
+        if not agent.spec.policy.enabled:
             no_wake = Phrase("it is not enabled in the settings")
         elif way == "off" and agent.policy.wake == "off":
             no_wake = Phrase("`wake` is off")
@@ -57,6 +67,18 @@ class Survey:
         else:
             return WakeRoute(way, self._how_woken(agent, way))
         return self._without_wakes(agent, no_wake)
+
+    def failure(self, agent: Agent) -> AgentTodoError | None:
+        """Return why the agent's last wake or run failed, if the daemon still serves it."""
+        is_served = agent.policy.enabled and self._loaded.runtime_for(agent.spec) != "off"
+        if not (is_served and (failure := self._last_failure(agent))):
+            return None
+        return AgentTodoError(
+            "{agent}: {failure}",
+            "Once that is mended, `agent-todo doctor --wake --agent {agent}` tries it at once.",
+            agent=agent.spec.id,
+            failure=failure,
+        )
 
     def hidden_skill(self, agent: Agent) -> AgentTodoError | None:
         """Briefs need no skill, so this is no obstacle to receiving work."""
@@ -81,26 +103,32 @@ class Survey:
         return None
 
     def _obstacle(self, agent: Agent, way: str) -> Phrase | None:
-        if agent.spec.openclaw and agent_settings.is_sandboxed(self._config, agent.spec.id):
+        needs_shell = agent.spec.openclaw and way not in ("openclaw", "run")
+        if needs_shell and agent_settings.is_sandboxed(self._config, agent.spec.id):
             return Phrase(
                 "it runs in a sandbox (sandbox.mode is all), where it cannot run agent-todo"
             )
         if way == "openclaw" and (trouble := self._gateway_trouble):
             return Phrase("no gateway answers. {cause}", cause=trouble.cause)
-        if way == "command":
+        if way in ("command", "run"):
             try:
-                wake_program(agent)
+                _program(agent)
             except AgentTodoError as error:
                 return error.cause
         return None
 
     def _how_woken(self, agent: Agent, way: str) -> Phrase:
-        if way == "command":
-            how = Phrase("the daemon runs {program}", program=wake_program(agent))
-        else:
+        if way == "openclaw":
             how = Phrase("the daemon wakes it through OpenClaw's gateway")
-        if failure := self._last_failure(agent):
-            return Phrase("{how}, but the last wake failed. {failure}", how=how, failure=failure)
+        else:
+            how = Phrase("the daemon runs {program}", program=_program(agent))
+        with suppress(AgentTodoError):
+            task = running_task(agent.store.read())
+            if task and task.open_run and task.started_at:
+                age = age_text((agent.now() - task.started_at).total_seconds())
+                return Phrase(
+                    "{how}; {id} is running for {age}", how=how, id=task.short_id, age=age
+                )
         return how
 
     def _without_wakes(self, agent: Agent, no_wake: Phrase) -> WakeRoute:
@@ -171,8 +199,16 @@ class Survey:
 
     @cached_property
     def _gateway_trouble(self) -> AgentTodoError | None:
+        runtime = OpenClawRuntime(self._loaded, lambda: None)
         try:
-            self._loaded.openclaw.check_gateway()
+            runtime.check()
         except AgentTodoError as error:
             return error
+        finally:
+            runtime.close()
         return None
+
+
+def _program(agent: Agent) -> str:
+    policy = agent.spec.policy
+    return CommandRuntime(policy.run_command or policy.wake_command, {}).program()

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
+import os
+import subprocess
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
-from agent_todo_daemon.actions import commands, queries
+from agent_todo_daemon.actions import adding, commands, queries, steering
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.discovery import LoadedConfig
 from agent_todo_daemon.agents.state import AgentState
-from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.selection import running_task, takes_work
-from agent_todo_daemon.core.task import Task
-from agent_todo_daemon.core.wakes import Wake, next_wake
+from agent_todo_daemon.core.task import Status, Task
 from agent_todo_daemon.errors import AgentTodoError, Refused
 from agent_todo_daemon.language import Phrase
-from agent_todo_daemon.paths import real
-from agent_todo_daemon.processes import Processes
-from agent_todo_daemon.runtimes.command import ring
+from agent_todo_daemon.paths import own_program, real
 
 TIMEOUT = 120
 
@@ -39,12 +36,10 @@ def roster_differences(loaded: LoadedConfig) -> Iterator[AgentTodoError]:
 
 
 def prove_wake(loaded: LoadedConfig, agent: Agent, daemon_runs: bool) -> float:
-    """Return the seconds until the agent took up a harmless task, which is never left open."""
+    """Return the seconds until the agent answered a harmless task, which is never left open."""
     _refuse_unless_free(loaded, agent)
-    state = AgentState(loaded.registry.origin.settings, agent.workspace)
-    language = agent.policy.language
-    began = time.monotonic()
-    task = commands.add(
+    language, began = agent.policy.language, time.time()
+    task = adding.add(
         agent,
         Phrase("A check that you can be woken").render(language),
         next_action=Phrase("Do nothing but mark this task done.").render(language),
@@ -52,21 +47,34 @@ def prove_wake(loaded: LoadedConfig, agent: Agent, daemon_runs: bool) -> float:
         priority="urgent",
         max_attempts="1",
     )
-    with ThreadPoolExecutor() as threads:
-        try:
-            queue = commands.claim(agent)
-            ringing = None
-            if not (daemon_runs and agent.policy.enabled and _is_due(agent, queue, state)):
-                wake, brief = Wake(task, "", 0), agent.brief(queue)
-                ringing = threads.submit(ring, loaded, agent, wake, brief, state, Processes())
-            return _wait_for_answer(loaded, agent, task, ringing, began)
-        finally:
-            with suppress(Refused):
-                commands.cancel(agent, task.id, Phrase("the check is over").render(language))
+    try:
+        commands.claim(agent)
+        agent.store.ask_for_retry()
+        if not daemon_runs:
+            _serve_once(agent, task)
+        return _wait_for_answer(loaded, agent, task, began)
+    finally:
+        with suppress(Refused):
+            steering.cancel(agent, task.id, Phrase("the check is over").render(language))
+
+
+def _serve_once(agent: Agent, task: Task) -> None:
+    """In a process of its own, which sees a long wake command to its end after we have gone."""
+    origin = agent.registry.origin
+    arguments = own_program("agent-todo-daemon", "agent_todo_daemon.cli.daemon")
+    arguments += ["--config", origin.settings] if os.path.exists(origin.settings) else []
+    subprocess.Popen(
+        [*arguments, "--once", "--only", task.id, agent.workspace],
+        env=os.environ | {name: value for name, value in origin.variables.items() if value},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
 
 
 def _refuse_unless_free(loaded: LoadedConfig, agent: Agent) -> None:
-    if loaded.runtime_for(agent.spec) == "off":
+    if loaded.runtime_for(agent.spec) == "off" or not agent.spec.policy.enabled:
         raise Refused(
             "Agent '{id}' has no way to be woken.",
             "Install OpenClaw, or set `wake` for it in the settings.",
@@ -82,28 +90,20 @@ def _refuse_unless_free(loaded: LoadedConfig, agent: Agent) -> None:
         )
 
 
-def _is_due(agent: Agent, queue: Queue, state: AgentState) -> bool:
-    """Tell whether the daemon sends this wake now, or is holding back after unanswered ones."""
-    wake = next_wake(queue, state.wakes, agent.policy, agent.now())
-    return not state.wakes.failure and (wake is None or wake.due <= time.time())
-
-
-def _wait_for_answer(
-    loaded: LoadedConfig, agent: Agent, task: Task, ringing: Future[None] | None, began: float
-) -> float:
+def _wait_for_answer(loaded: LoadedConfig, agent: Agent, task: Task, began: float) -> float:
     answered_after = None
-    while (waited := time.monotonic() - began) < TIMEOUT:
+    while (waited := time.time() - began) < TIMEOUT:
         task = agent.store.read().find(task.id)
-        if task.heard_at and answered_after is None:
-            answered_after = waited
-        if task.heard_at and not task.is_started:
-            break
-        if ringing and ringing.done():
-            ringing.result()
-        elif not ringing:
-            state = AgentState(loaded.registry.origin.settings, agent.workspace)
-            if state.wakes.failure:
-                raise Refused("{failure}", failure=state.wakes.failure)
+        state = AgentState(loaded.registry.origin.settings, agent.workspace)
+        if task.runs and task.status == Status.BLOCKED:
+            raise Refused("{failure}", failure=task.blocked_reason)
+        # A run starts its task before the model has said anything.
+        if task.is_finished or (task.heard_at and not task.runs):
+            answered_after = answered_after or waited
+            if not task.is_started:
+                break
+        elif state.failed_at >= began:
+            raise Refused("{failure}", failure=state.wakes.failure)
         time.sleep(0.1)
     if answered_after is None:
         raise Refused(

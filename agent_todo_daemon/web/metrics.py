@@ -12,9 +12,10 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.core.clock import LONG_AGO
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.summary import Summary, summarise
-from agent_todo_daemon.core.task import BLOCKED, DELEGATED, PENDING, RUNNING, epoch_seconds
+from agent_todo_daemon.core.task import DELEGATED, Status
 
 _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 10, 60, 600)
 # Each counter's help, and the events that it counts.
@@ -69,7 +70,7 @@ class Metrics(Collector):
         _count_events(tally, queue)
         for event, task in queue.events:
             if event == "claimed" and not is_first_pass:
-                since = max(changed_at, epoch_seconds(task.not_before))
+                since = max(changed_at, (task.not_before or LONG_AGO).timestamp())
                 self._time_to_brief.observe(max(time.time() - since, 0))
 
     def keep_only(self, workspaces: Container[str]) -> None:
@@ -87,10 +88,10 @@ class Metrics(Collector):
         for agent_id, tally in tallies.items():
             trouble.add_metric([agent_id], tally.is_troubled)
             if summary := tally.summary:
-                for status in (PENDING, RUNNING, BLOCKED, DELEGATED):
+                for status in (Status.PENDING, Status.RUNNING, Status.BLOCKED, DELEGATED):
                     depth.add_metric([agent_id, status], summary.counts[status])
                 since = summary.oldest_ready_since
-                age.add_metric([agent_id], max(time.time() - since, 0) if since else 0)
+                age.add_metric([agent_id], max(time.time() - since.timestamp(), 0) if since else 0)
                 concerns.add_metric([agent_id], len(summary.concerns))
         yield from (depth, age, concerns, trouble)
         for name, (meaning, events) in _COUNTERS.items():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from agent_todo_daemon.core.task import DEFAULTS, PRIORITIES, STATUSES, Task
+from agent_todo_daemon.core.task import DEFAULTS, NORMAL, PRIORITIES, STATUSES, Task
 from agent_todo_daemon.language import Phrase
 
 TYPE_CHECKING = False
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 VERSION = 2
 
-_TYPES = {name: list if value == () else type(value) for name, value in DEFAULTS.items()}
+_TYPES: dict[str, Any] = {name: Task.FIELDS[name].kind for name in DEFAULTS}
 _NOT_TEXT = {name for name, kind in _TYPES.items() if kind is not str}
 _MOST_VALUES = 3_000_000
 _LARGEST_NUMBER = 2**53
@@ -77,7 +77,7 @@ def decode_task(fields: Any) -> Task:
         if expected is None:
             continue
         if value is None or value == "":
-            fields[name] = DEFAULTS[name]
+            fields[name] = expected(DEFAULTS[name])
         elif type(value) is not expected or (value and not _is_usable(name, value)):
             raise Malformed(Phrase('"{field}" has the wrong type of value', field=name))
         elif expected is int:
@@ -88,7 +88,7 @@ def decode_task(fields: Any) -> Task:
     if fields.get("status") not in STATUSES:
         task.status = task.status.strip().lower()
     if task.priority not in PRIORITIES:
-        task.priority = task.priority.strip().lower() or Task.priority
+        task.priority = task.priority.strip().lower() or NORMAL
         if task.priority not in PRIORITIES:
             raise Malformed(Phrase("its priority is not low, normal, high or urgent"))
     return task
@@ -97,13 +97,13 @@ def decode_task(fields: Any) -> Task:
 def encode_queue(tasks: list[Task], other_keys: dict[str, Any]) -> bytes:
     """Write one task to a line: `indent` would give up the fast encoder."""
     head = _encode({"version": VERSION, **other_keys, "tasks": []}).removesuffix("]}")
-    body = to_bytes(_encode(list(map(vars, tasks)))[1:-1])
+    body = to_bytes(_encode([task.stored for task in tasks])[1:-1])
     # Inside a string its quotes would be escaped, so this only ever adds white space.
     return b"\n".join([to_bytes(head), body.replace(b', {"id": ', b',\n{"id": '), b"]}\n"])
 
 
 def encode_lines(tasks: list[Task]) -> bytes:
-    return to_bytes("".join(f"{_encode(vars(task))}\n" for task in tasks))
+    return to_bytes("".join(f"{_encode(task.stored)}\n" for task in tasks))
 
 
 def to_bytes(text: str) -> bytes:

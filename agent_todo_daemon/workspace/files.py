@@ -15,15 +15,18 @@ from contextlib import contextmanager, suppress
 from itertools import accumulate
 
 from agent_todo_daemon.errors import Busy, StorageError, storage_error
+from agent_todo_daemon.flush import flush
 from agent_todo_daemon.paths import is_within, read_up_to
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
     from typing import BinaryIO
 
 DATA_FOLDER = ".agent-todo"
 
+TASKS = f"{DATA_FOLDER}/tasks.json"
+PRIVATE = 0o600
 _TEMPORARY = ".agent-todo-tmp"
 _FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY
 _NO_SUCH_NAME = os.urandom(8).hex()
@@ -71,24 +74,29 @@ class Files:
 
     def replace(self, name: str, data: bytes, is_program: bool = False) -> None:
         """Replace a file in one step. It is on disk when this returns."""
-        with self.replacing(name, data, mode=0o777 if is_program else 0o666):
+        with self.replacing(name, data, mode=0o777 if is_program else None):
             pass
 
     @contextmanager
     def replacing(
-        self, name: str, data: bytes, durable: bool = True, mode: int = 0o666
+        self, name: str, data: bytes, durable: bool = True, mode: int | None = None
     ) -> Iterator[None]:
-        """Write a temporary file, and put it in place unless the block raises an error."""
+        """Write a temporary file, and put it in place unless the block raises an error.
+
+        With a `mode`, the file is the user's: that is only for a new one, and the umask applies.
+        """
         with self._explaining(name), self._parent(name, create=True) as (folder, leaf):
             temporary = f".{leaf}.{os.urandom(4).hex()}{_TEMPORARY}"
             try:
                 flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-                with open(os.open(temporary, flags, mode, dir_fd=folder), "wb") as file:
+                with open(os.open(temporary, flags, mode or PRIVATE, dir_fd=folder), "wb") as file:
                     _inherit_access(file.fileno(), folder, leaf)
+                    if mode is None:
+                        _set_mode(file.fileno(), self._own_mode())
                     file.write(data)
                     file.flush()
                     if durable:
-                        os.fsync(file.fileno())
+                        flush(file.fileno())
                 yield
                 os.rename(temporary, leaf, src_dir_fd=folder, dst_dir_fd=folder)
             except BaseException:
@@ -96,7 +104,7 @@ class Files:
                     os.unlink(temporary, dir_fd=folder)
                 raise
             if durable:
-                os.fsync(folder)
+                flush(folder)
 
     def remove(self, name: str) -> None:
         """Remove a file, or the link that stands in its place, if there is one."""
@@ -106,7 +114,34 @@ class Files:
             self._holder(name) as (folder, leaf),
         ):
             os.unlink(leaf, dir_fd=folder)
-            os.fsync(folder)
+            flush(folder)
+
+    def names_in(self, folder: str) -> list[str]:
+        with (
+            self._explaining(folder),
+            suppress(FileNotFoundError),
+            self._holder(f"{folder}/{_NO_SUCH_NAME}") as (opened, _),
+        ):
+            return os.listdir(opened)
+        return []
+
+    def match_modes(self, names: Iterable[str]) -> None:
+        """Give these files the queue's mode, which its owner may have changed."""
+        mode = self._own_mode()
+        for name in names:
+            with suppress(OSError, StorageError):
+                found = os.lstat(self.path(name))
+                if stat.S_ISREG(found.st_mode) and stat.S_IMODE(found.st_mode) != mode:
+                    with self.reading(name) as file:
+                        if file and found.st_nlink == 1:
+                            os.fchmod(file.fileno(), mode)
+
+    def _own_mode(self) -> int:
+        """Return the mode for our files: the queue's if there is one, and else a private one."""
+        try:
+            return os.stat(self.path(TASKS)).st_mode & 0o666 | PRIVATE
+        except OSError:
+            return PRIVATE
 
     def remove_leftovers(self, folder: str) -> None:
         """Remove the temporary files of writers that were killed. None may be at work now."""
@@ -141,10 +176,10 @@ class Files:
                 file.write(b"\n")  # A crash or a full disk cut the last line short.
             file.write(data)
             file.flush()
-            os.fsync(file.fileno())
+            flush(file.fileno())
             if not size:
                 with self._parent(name, create=False) as (folder, _):
-                    os.fsync(folder)
+                    flush(folder)
 
     @contextmanager
     def locked(self, name: str, timeout: float) -> Iterator[int]:
@@ -183,8 +218,9 @@ class Files:
         creating = bool(flags & os.O_CREAT)
         with self._parent(name, create=creating) as (folder, leaf):
             is_new = creating and not os.access(leaf, os.F_OK, dir_fd=folder)
-            descriptor = os.open(leaf, flags | _FILE_FLAGS, 0o666, dir_fd=folder)
+            descriptor = os.open(leaf, flags | _FILE_FLAGS, PRIVATE, dir_fd=folder)
             if is_new:
+                _set_mode(descriptor, self._own_mode())
                 _give_to_owner_of(os.fstat(folder), descriptor)
         if not stat.S_ISREG(os.fstat(descriptor).st_mode):
             os.close(descriptor)
@@ -243,8 +279,8 @@ def _open_folder(parent: int, name: str, create: bool) -> int:
         if not create:
             raise
     with suppress(FileExistsError):
-        os.mkdir(name, dir_fd=parent)
-    os.fsync(parent)
+        os.mkdir(name, 0o700 if name == DATA_FOLDER else 0o777, dir_fd=parent)
+    flush(parent)
     folder = _open_folder(parent, name, create=False)
     _give_to_owner_of(os.fstat(parent), folder)
     return folder
@@ -257,8 +293,12 @@ def _inherit_access(descriptor: int, folder: int, leaf: str) -> None:
         _give_to_owner_of(os.fstat(folder), descriptor)
     else:
         _give_to_owner_of(replaced, descriptor)
-        with suppress(PermissionError):  # Some network and FAT file systems have no modes.
-            os.fchmod(descriptor, replaced.st_mode & 0o777)
+        _set_mode(descriptor, replaced.st_mode & 0o777)
+
+
+def _set_mode(descriptor: int, mode: int) -> None:
+    with suppress(PermissionError):  # Some network and FAT file systems have no modes.
+        os.fchmod(descriptor, mode)
 
 
 def _give_to_owner_of(model: os.stat_result, descriptor: int) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 
 from agent_todo_daemon.core.queue import Queue
@@ -17,7 +17,7 @@ from agent_todo_daemon.workspace.encoding import (
     encode_queue,
     has_too_many_values,
 )
-from agent_todo_daemon.workspace.files import DATA_FOLDER, Files
+from agent_todo_daemon.workspace.files import DATA_FOLDER, TASKS, Files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,16 +25,17 @@ if TYPE_CHECKING:
     from contextlib import AbstractContextManager
     from typing import Any
 
-TASKS = f"{DATA_FOLDER}/tasks.json"
 LAST_GOOD = f"{DATA_FOLDER}/tasks.last-good.json"
 PAUSED = f"{DATA_FOLDER}/paused"
+RETRY = f"{DATA_FOLDER}/retry"
 LOCK = f"{DATA_FOLDER}/lock"
 LARGEST_QUEUE = 256 * MIB
 TIMEOUT = 30.0
+_DELETED = f"{TASKS}.deleted-"
 
 
 class Store:
-    """`warn` hears of failures that do not undo a change, such as a copy left unwritten."""
+    """One workspace's queue on disk. `warn` hears of failures that do not undo a change."""
 
     def __init__(self, files: Files, warn: Callable[[AgentTodoError], None]) -> None:
         self.files = files
@@ -43,39 +44,43 @@ class Store:
 
     def read(self) -> Queue:
         """Return the queue as it is stored. This needs no lock, as every write is one rename."""
-        tasks, _ = self._decode(self.files.read(TASKS, LARGEST_QUEUE))
-        return self._queue_of(tasks)
+        return self.load().queue
+
+    def load(self) -> Snapshot:
+        data = self.files.read(TASKS, LARGEST_QUEUE)
+        tasks, other_keys = self._decode(data)
+        is_paused = os.path.lexists(self.files.path(PAUSED))
+        queue = Queue(tasks, self.archive.with_field_starting, is_paused)
+        lost = (task for name in self._copies() for task in self._tasks_in(name))
+        queue.lost = _missing(queue, [task for task in lost if not task.is_finished])
+        return Snapshot(queue, data, other_keys)
 
     def locked(self, timeout: float = TIMEOUT) -> AbstractContextManager[int]:
         return self.files.locked(LOCK, timeout)
 
-    @contextmanager
-    def edit(self, on_saved: Callable[[Queue], None]) -> Iterator[Queue]:
-        """Give the queue, and save it if it changed and no error was raised. Hold the lock.
-
-        `on_saved` comes before the spare copy is written, since an agent may be waiting for it.
-        """
-        data = self.files.read(TASKS, LARGEST_QUEUE)
-        tasks, other_keys = self._decode(data)
-        queue = self._queue_of(tasks)
-        yield queue
+    def save(self, snapshot: Snapshot) -> None:
+        """Write the queue if it has changed since it was loaded. Hold the lock."""
+        queue = snapshot.queue
         live = self._move_to_archive(queue)
-        if queue.changed or len(live) < len(queue.tasks):
-            if data is None:
-                self._keep_copy_of_deleted_queue()
-            data = encode_queue(live, other_keys)
-            if len(data) > LARGEST_QUEUE or has_too_many_values(data):
-                raise Refused(
-                    "The queue would pass its limit of {limit} MiB, or 3,000,000 values.",
-                    "Finish or cancel some tasks first.",
-                    limit=LARGEST_QUEUE // MIB,
-                )
-            self.files.replace(TASKS, data)
-        on_saved(queue)
-        if data is not None:
-            # A copy and not a hard link, which would be damaged along with the original.
+        if not queue.changes and len(live) == len(queue.tasks):
+            return
+        data = encode_queue(live, snapshot.other_keys)
+        if len(data) > LARGEST_QUEUE or has_too_many_values(data):
+            raise Refused(
+                "The queue would pass its limit of {limit} MiB, or 3,000,000 values.",
+                "Finish or cancel some tasks first.",
+                limit=LARGEST_QUEUE // MIB,
+            )
+        if snapshot.data is None:
+            self._set_last_good_aside()
+        self.files.replace(TASKS, data)
+        snapshot.data = data
+
+    def keep_spare(self, snapshot: Snapshot) -> None:
+        """A copy and not a hard link, which would be damaged along with the original."""
+        if snapshot.data is not None:
             with self.tolerating_failure():
-                self.files.update(LAST_GOOD, data)
+                self.files.update(LAST_GOOD, snapshot.data)
 
     @contextmanager
     def tolerating_failure(self) -> Iterator[None]:
@@ -87,7 +92,7 @@ class Store:
     def create(self) -> None:
         """Write an empty queue if there is none. Hold the lock."""
         if self.files.holds(TASKS, None):
-            self._keep_copy_of_deleted_queue()
+            self._set_last_good_aside()
             self.files.replace(TASKS, encode_queue([], {}))
 
     def set_paused(self, queue: Queue, is_paused: bool) -> None:
@@ -98,8 +103,17 @@ class Store:
             self.files.remove(PAUSED)
         queue.is_paused = is_paused
 
+    def ask_for_retry(self) -> None:
+        """No command talks to the daemon, so this leaves a mark that the next pass takes away."""
+        self.files.update(RETRY, b"")
+
+    def take_retry_request(self) -> bool:
+        if is_asked := os.path.lexists(self.files.path(RETRY)):
+            self.files.remove(RETRY)
+        return is_asked
+
     def restore_last_good(self, now: datetime) -> str:
-        """Return where the damaged queue is kept, or "" if it had been deleted. Hold the lock."""
+        """Replace a damaged queue, and return where that is kept. Hold the lock."""
         good = self.files.read(LAST_GOOD, LARGEST_QUEUE) or b""
         try:
             decode_queue(good)
@@ -110,32 +124,55 @@ class Store:
                 path=self.files.path(TASKS),
             ) from None
         kept = f"{TASKS}.damaged-{now:%Y%m%dT%H%M%S.%f}"
-        if (damaged := self.files.read(TASKS, LARGEST_QUEUE)) is not None:
-            self.files.replace(kept, damaged)
+        self.files.replace(kept, self.files.read(TASKS, LARGEST_QUEUE) or b"")
         self.files.replace(TASKS, good)
-        return "" if damaged is None else self.files.path(kept)
+        return self.files.path(kept)
 
-    def was_deleted(self) -> bool:
-        copy = self.files.path(LAST_GOOD)
-        has_copy = os.path.isfile(copy) and not os.path.islink(copy)
-        return has_copy and not os.path.lexists(self.files.path(TASKS))
+    def restore_deleted(self) -> bool:
+        """Add a deleted queue's tasks to the present one. Tell if there was one. Hold the lock."""
+        if not (copies := self._copies()):
+            return False
+        snapshot = self.load()
+        for name in reversed(copies):  # The newest copy of a task counts.
+            for task in _missing(snapshot.queue, self._tasks_in(name)):
+                snapshot.queue.keep(task)
+        self.save(snapshot)
+        for name in self._copies():
+            self.files.move(name, f"{TASKS}.restored-{datetime.now():%Y%m%dT%H%M%S.%f}")
+        return True
 
-    def _keep_copy_of_deleted_queue(self) -> None:
-        if self.was_deleted():
-            kept = f"{TASKS}.deleted-{datetime.now():%Y%m%dT%H%M%S.%f}"
-            self.files.move(LAST_GOOD, kept)
-            self._warn(
-                Refused(
-                    "{path} had been deleted, so a new queue was begun.",
-                    "The last copy of the old one is {kept}.",
-                    path=self.files.path(TASKS),
-                    kept=self.files.path(kept),
-                )
-            )
+    def keep_as_deleted(self, tasks: list[Task]) -> None:
+        """Save tasks whose whole folder is gone, as if only their queue had been deleted."""
+        self.files.replace(_deleted_name(), encode_queue(tasks, {}))
 
-    def _queue_of(self, tasks: list[Task]) -> Queue:
-        is_paused = os.path.lexists(self.files.path(PAUSED))
-        return Queue(tasks, self.archive.with_value_starting, is_paused)
+    def loss(self, queue: Queue) -> AgentTodoError | None:
+        """Return the fault that stands until the open tasks of a deleted queue are back."""
+        if not queue.lost:
+            return None
+        return DamagedQueue(
+            "{path} has been deleted, and open tasks went with it: {count}.",
+            "`agent-todo doctor --repair` brings them back. If they are not wanted, delete {copy}.",
+            path=self.files.path(TASKS),
+            count=len(queue.lost),
+            copy=", ".join(map(self.files.path, self._copies())),
+        )
+
+    def _copies(self) -> list[str]:
+        """Name the last copies of queues that were deleted, oldest first."""
+        names = {f"{DATA_FOLDER}/{name}" for name in self.files.names_in(DATA_FOLDER)}
+        copies = sorted(name for name in names if name.startswith(_DELETED))
+        is_orphan = LAST_GOOD in names and TASKS not in names
+        is_ours = is_orphan and not os.path.islink(self.files.path(LAST_GOOD))
+        return [*copies, LAST_GOOD] if is_ours else copies
+
+    def _tasks_in(self, name: str) -> list[Task]:
+        with suppress(AgentTodoError, Malformed):
+            return decode_queue(self.files.read(name, LARGEST_QUEUE) or b"")[0]
+        return []
+
+    def _set_last_good_aside(self) -> None:
+        if LAST_GOOD in self._copies():
+            self.files.move(LAST_GOOD, _deleted_name())
 
     def _move_to_archive(self, queue: Queue) -> list[Task]:
         """Return the tasks that stay. The archive is written first, so a crash loses none."""
@@ -157,3 +194,26 @@ class Store:
                 path=self.files.path(TASKS),
                 problem=error.problem,
             ) from None
+
+
+class Snapshot:
+    """A queue with the bytes that are stored for it, and the top-level keys that we do not know."""
+
+    def __init__(self, queue: Queue, data: bytes | None, other_keys: dict[str, Any]) -> None:
+        self.queue = queue
+        self.data = data
+        self.other_keys = other_keys
+
+
+def _deleted_name() -> str:
+    return f"{_DELETED}{datetime.now():%Y%m%dT%H%M%S.%f}"
+
+
+def _missing(queue: Queue, tasks: list[Task]) -> list[Task]:
+    """Return those of the tasks that are neither live nor in the archive."""
+    absent = {task.id: task for task in tasks}
+    for task in queue.tasks if absent else ():
+        absent.pop(task.id, None)
+    for task in queue.archived() if absent else ():
+        absent.pop(task.id, None)
+    return list(absent.values())

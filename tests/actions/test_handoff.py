@@ -93,7 +93,7 @@ def test_the_record_follows_every_change_and_each_block_brings_one_follow_up(pai
     assert "reviewer: unblocked" in coder("show", task).out
 
 
-def test_changes_made_while_the_sender_was_out_of_reach_each_bring_one(pair):
+def test_a_sender_that_was_out_of_reach_is_given_only_what_still_holds(pair):
     coder, reviewer = pair
     task = dispatch(coder)
     good = coder.tasks_file.read_bytes()
@@ -104,7 +104,7 @@ def test_changes_made_while_the_sender_was_out_of_reach_each_bring_one(pair):
     reviewer("done", task, "--note", "third")
     write(coder.tasks_file, good)
     reviewer("start")
-    assert [task["background"] for task in coder.stored[1:]] == ["first", "second", "third"]
+    assert [task["background"] for task in coder.stored[1:]] == ["third"]
 
 
 def test_no_follow_up_means_none(pair):

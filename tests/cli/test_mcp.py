@@ -64,7 +64,7 @@ def test_each_tool_is_described_and_an_error_names_its_remedy(home):
     async def look():
         async with tools_of("coder") as call:
             tools = (await call.client.list_tools()).tools
-            assert len(tools) == 8
+            assert len(tools) == 9
             for tool in tools:
                 assert len(tool.description) > 40
                 arguments = tool.input_schema["properties"].values()

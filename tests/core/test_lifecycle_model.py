@@ -57,7 +57,7 @@ class Lives(RuleBasedStateMachine):
         except Refused:
             return None
         settle(queue, POLICY, self.now)
-        if queue.changed:
+        if queue.changes:
             self.stored = encode_queue(queue.tasks, {})
         for event, task in queue.events:
             if event == "started":
@@ -150,7 +150,7 @@ class Lives(RuleBasedStateMachine):
     @rule(number=ANY_TASK)
     def cancel(self, number):
         task_id = self.pick(number)
-        self.command(lambda q: lifecycle.cancel(q, q.find(task_id), "", self.now))
+        self.command(lambda q: lifecycle.cancel(q, q.find(task_id), "", POLICY, self.now))
         if self.model[task_id].is_open:
             for other_id, other in self.model.items():
                 other.is_cancelled |= other.is_open and task_id in (other_id, other.plan)

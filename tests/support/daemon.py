@@ -16,7 +16,7 @@ from tests.support.home import SCRIPTS, wait_for
 QUICK_SWEEPS = "from agent_todo_daemon.daemon import loop; loop.SWEEP_SECONDS = 0.1"
 NO_SWEEPS = "from agent_todo_daemon.daemon import loop; loop.SWEEP_SECONDS = 3600"
 NO_EVENTS = "from watchdog.observers.api import EventEmitter as E; E.queue_event = lambda *_: None"
-QUICK_RETRIES = "from agent_todo_daemon.daemon import background; background.SHORTEST_RETRY = 0.05"
+QUICK_RETRIES = "from agent_todo_daemon.daemon import faults; faults.SHORTEST_RETRY = 0.05"
 _START = "from agent_todo_daemon.cli.daemon import main; raise SystemExit(main())"
 
 

@@ -39,12 +39,12 @@ def test_health_fails_while_the_loop_is_stuck(home):
 import os, time
 from agent_todo_daemon.daemon.integrations import board
 from agent_todo_daemon.daemon import reconciler
-board.LONGEST_SILENCE, look = 0.3, reconciler.Reconciler.look
+board.LONGEST_SILENCE, look = 0.3, reconciler.Reconciler.reconcile
 def stuck(self):
     while os.path.exists({str(hold)!r}):
         time.sleep(0.01)
     return look(self)
-reconciler.Reconciler.look = stuck"""
+reconciler.Reconciler.reconcile = stuck"""
     board = Board(home, first=[sticking])
     wait_for(lambda: board.get("/healthz").status == 200)
     hold.touch()

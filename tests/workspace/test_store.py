@@ -237,11 +237,11 @@ def test_a_held_lock_is_waited_for_only_so_long(ws):
 def test_a_deleted_queue_can_be_restored_and_its_copy_is_never_overwritten(ws):
     task = ws.add("Precious")
     ws.tasks_file.unlink()
-    assert "has been deleted" in ws("doctor").out
+    assert "has been deleted" in ws("doctor", status=1).out
     assert "damaged" not in ws("doctor", "--repair").out
     assert ws.status_of(task) == "pending"
     ws.tasks_file.unlink()
-    assert "a new queue was begun" in ws("add", "New").err
+    assert "has been deleted" in ws("add", "New").err
     (kept,) = ws.data.glob("tasks.json.deleted-*")
     assert "Precious" in kept.read_text()
 
@@ -249,6 +249,8 @@ def test_a_deleted_queue_can_be_restored_and_its_copy_is_never_overwritten(ws):
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 def test_output_that_cannot_be_written_and_input_that_is_closed(ws):
     program = f"'{SCRIPTS}/agent-todo' --workspace '{ws.path}'"
-    assert "could not be written" in run("/bin/sh", "-c", f"{program} add x >/dev/full").err
+    assert (
+        "could not be written" in run("/bin/sh", "-c", f"{program} add x >/dev/full", status=1).err
+    )
     assert len(ws.stored) == 1
     assert "No text was given" in run("/bin/sh", "-c", f"{program} capture <&-", status=2).err

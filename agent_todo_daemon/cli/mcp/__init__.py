@@ -11,5 +11,6 @@ def serve(call: Call) -> Reply:
         from agent_todo_daemon.cli.mcp.server import queue_server
 
     # Found now, so that a wrong flag is an error at once, and not at the first call of a tool.
-    queue_server(call.agent.workspace, call.args.config).run("stdio")
+    agent_id = call.agent.spec.id if call.is_named else ""
+    queue_server(call.agent.workspace, call.args.config, agent_id).run("stdio")
     return NOTHING_MORE

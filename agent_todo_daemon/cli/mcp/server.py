@@ -22,14 +22,15 @@ _INSTRUCTIONS = (
 )
 
 
-def queue_server(workspace: str, config: str) -> MCPServer[None]:
+def queue_server(workspace: str, config: str, agent_id: str) -> MCPServer[None]:
     server: MCPServer[None] = MCPServer(
         "agent-todo", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
-    tools = Tools(workspace, config)
+    tools = Tools(workspace, config, agent_id)
     looking = (tools.list_tasks, tools.show_task)
     adding = (tools.add_task, tools.add_plan, tools.dispatch_task)
-    for tool in (*adding, tools.start_task, tools.report_progress, tools.end_task, *looking):
+    working = (tools.start_task, tools.report_progress, tools.end_task, tools.wait_task)
+    for tool in (*adding, *working, *looking):
         server.add_tool(
             _with_plain_errors(tool),
             description=" ".join((inspect.getdoc(tool) or "").split()),

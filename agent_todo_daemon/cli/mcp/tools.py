@@ -6,12 +6,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from agent_todo_daemon.actions import commands, queries
+from agent_todo_daemon.actions import adding, commands, queries, steering
+from agent_todo_daemon.actions.causes import Caller
 from agent_todo_daemon.actions.dispatch import dispatch_by_name
+from agent_todo_daemon.actions.waiting import FLAGS, read_wait
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.locate import Locator
 from agent_todo_daemon.core.explain import explain
-from agent_todo_daemon.core.selection import running_task
 from agent_todo_daemon.core.task import Task, all_fields
 from agent_todo_daemon.errors import AgentTodoError
 
@@ -26,6 +27,9 @@ Deadline = Annotated[str, Field(description="Such as 'tomorrow 9am', '2h' or '20
 Priority = Literal["low", "normal", "high", "urgent"]
 Needs = Annotated[Sequence[str], Field(description="Ids of tasks whose results this one needs")]
 Key = Annotated[str, Field(description="A call with a key that was used before adds nothing")]
+Checks = Annotated[Sequence[str], Field(description="Your owner's checks that it must pass")]
+Hold = Annotated[bool, Field(description="Do not begin it until a person agrees")]
+Session = Annotated[str, Field(description="Leave this out")]  # OpenClaw's plugin fills it in.
 
 _ALWAYS_GIVEN = ("id", "title", "priority")
 _GIVEN_IF_SET = (
@@ -41,7 +45,11 @@ _MOST_LISTED = 100
 
 
 class Tools:
-    def __init__(self, workspace: str, config: str) -> None:
+    """One agent's tools. `agent_id` picks among agents that share the workspace."""
+
+    def __init__(self, workspace: str, config: str, agent_id: str = "") -> None:
+        self._agent_id = agent_id
+        self._attempts: dict[str, int] = {}
         self._workspace = workspace
         self._config = config
 
@@ -54,12 +62,15 @@ class Tools:
         priority: Priority = "normal",
         depends_on: Needs = (),
         not_before: Annotated[str, Field(description="The earliest time to begin it")] = "",
-        repeat: Annotated[str, Field(description="A crontab schedule, such as '0 9 * * 1-5'")] = "",
+        repeat: Annotated[str, Field(description="Such as 'every weekday at 9'")] = "",
         source: Annotated[str, Field(description="Where it came from, such as forum:#19")] = "",
         key: Key = "",
+        check: Checks = (),
+        hold: Hold = False,
+        session: Session = "",
     ) -> Json:
         """Queue work for yourself to do later. Use it before you promise anything."""
-        return _short(commands.add(self._agent(), title, **_details(locals())))
+        return _short(adding.add(self._agent(), title, **_details(locals())))
 
     def add_plan(
         self,
@@ -69,11 +80,14 @@ class Tools:
         priority: Priority = "normal",
         depends_on: Needs = (),
         key: Key = "",
+        check: Checks = (),
+        hold: Hold = False,
+        session: Session = "",
     ) -> Json:
         """Queue work that has steps. Each becomes a task, and the plan comes last, to wrap up."""
         details = _details(locals(), "steps")
         texts = [step.strip() for step in steps if step.strip()]
-        plan, added = commands.plan(self._agent(), title, texts, **details)
+        plan, added = adding.plan(self._agent(), title, texts, **details)
         return _short(plan) | {"steps": list(map(_short, added))}
 
     def dispatch_task(
@@ -86,6 +100,9 @@ class Tools:
         priority: Priority = "normal",
         depends_on: Needs = (),
         key: Key = "",
+        check: Checks = (),
+        hold: Hold = False,
+        session: Session = "",
     ) -> Json:
         """Hand work to another agent. Do not poll for the result: it arrives in the brief of any
         task of yours that depends on this one, or else as a follow-up task.
@@ -101,9 +118,9 @@ class Tools:
         call report_progress and end_task.
         """
         agent = self._agent()
-        queue = commands.start(agent, task_id or None)
-        task = running_task(queue)
-        return {"task": task and _short(task), "brief": agent.brief(queue)}
+        queue, task = commands.start(agent, task_id or None, bool(self._agent_id))
+        self._attempts = {task.id: task.attempt_serial} if task else {}
+        return {"task": task and _short(task), "brief": agent.brief(queue, task)}
 
     def report_progress(
         self, task_id: Id, note: Annotated[str, Field(description="How far you are")]
@@ -111,7 +128,7 @@ class Tools:
         """Report on long work. Without a word for a whole lease, a task is taken back and tried
         again. A later attempt sees these notes.
         """
-        return _short(commands.progress(self._agent(), task_id, note))
+        return _short(commands.progress(self._agent(), task_id, note, self._attempt(task_id)))
 
     def end_task(
         self,
@@ -123,9 +140,33 @@ class Tools:
         a person, and `cancelled` drops it. If `more_work` is true, call start_task next.
         """
         if outcome == "cancelled":
-            return _short(commands.cancel(self._agent(), task_id, note))
-        end = {"done": commands.done, "failed": commands.fail, "blocked": commands.block}[outcome]
-        task, can_go_on = end(self._agent(), task_id, note)
+            return _short(steering.cancel(self._agent(), task_id, note))
+        if outcome == "done":
+            task, can_go_on = commands.done(self._agent(), task_id, note)
+        else:
+            end = commands.fail if outcome == "failed" else commands.block
+            task, can_go_on = end(self._agent(), task_id, note, self._attempt(task_id))
+        self._attempts = {}
+        return _short(task) | {"more_work": can_go_on}
+
+    def wait_task(
+        self,
+        task_id: Id,
+        until: Annotated[str, Field(description="A time, such as '10m' or 'tomorrow 9am'")] = "",
+        for_task: Annotated[str, Field(description="The id of a task that must end")] = "",
+        for_file: Annotated[str, Field(description="A file that must come to exist")] = "",
+        for_pid: Annotated[int, Field(description="A process that must exit")] = 0,
+        for_check: Annotated[str, Field(description="An owner's check that must pass")] = "",
+        note: Annotated[str, Field(description="What you will need to know then")] = "",
+    ) -> Json:
+        """Put a task aside until the first of these comes, in place of polling or sleeping. It
+        costs no attempt, and you get the task again.
+        """
+        typed = {name: str(value) for name, value in locals().items() if value and name in FLAGS}
+        agent = self._agent()
+        what = read_wait(typed, agent.workspace, agent.spec.policy, agent.now())
+        task, can_go_on = commands.wait(agent, task_id, what, note, self._attempt(task_id))
+        self._attempts = {}
         return _short(task) | {"more_work": can_go_on}
 
     def list_tasks(
@@ -155,12 +196,18 @@ class Tools:
 
     def _agent(self, warn: Callable[[AgentTodoError], None] = log.warning) -> Agent:
         """Open the queue for each call, since the settings may change while the server runs."""
-        return Locator(warn, self._workspace, config=self._config).agent()
+        locator = Locator(warn, self._workspace, config=self._config)
+        return locator.agent_at(self._workspace, self._agent_id)
+
+    def _attempt(self, task_id: str) -> int | None:
+        """A word on the task that was started here speaks for that attempt only."""
+        return next((n for id_, n in self._attempts.items() if id_.startswith(task_id)), None)
 
 
 def _details(arguments: Json, *others: str) -> Json:
     """The arguments of a tool have the names of a task's details."""
-    return {n: v for n, v in arguments.items() if v and n not in ("self", "title", *others)}
+    details = {n: v for n, v in arguments.items() if v and n not in ("self", "title", *others)}
+    return details | {"caller": Caller(is_agent=True, session=details.pop("session", ""))}
 
 
 def _short(task: Task) -> Json:

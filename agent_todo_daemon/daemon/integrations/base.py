@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 from agent_todo_daemon.actions.reconcile import PassResult
 from agent_todo_daemon.agents.discovery import LoadedConfig
 from agent_todo_daemon.daemon.faults import FaultLog
+from agent_todo_daemon.daemon.outbox import Channel
 from agent_todo_daemon.daemon.reconciler import Reconciler
 
 
 class Integration:
-    """Every method is called on the loop's thread, and only `catch_up` and `stop` may wait."""
+    """A connection to one other service. What it sends goes through its `channels`.
+
+    Every method is called on the loop's thread, and only `catch_up` and `stop` may wait.
+    """
 
     def __init__(self, name: str) -> None:
         self.faults = FaultLog(name)
+        self.channels: list[Channel[Any]] = []
 
     def follow(self, loaded: LoadedConfig, reconcilers: Mapping[str, Reconciler]) -> None:
         """Take note of the agents. This comes first, and again after each reload."""
@@ -26,8 +32,8 @@ class Integration:
     def catch_up(self) -> None:
         """Take the news that there is. `--once` calls this in place of `listen`."""
 
-    def after_pass(self, reconciler: Reconciler, outcome: PassResult | None) -> float:
-        """Start what the workspace owes. Return when it needs a look again, if nothing changes."""
+    def after_pass(self, reconciler: Reconciler, result: PassResult | None) -> float:
+        """Return when the workspace needs a pass again, if nothing changes."""
         return math.inf
 
     def stop(self) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from agent_todo_daemon.actions.reconcile import PassResult
 from agent_todo_daemon.agents.discovery import LoadedConfig
-from agent_todo_daemon.daemon.background import Background
+from agent_todo_daemon.daemon.context import Context
 from agent_todo_daemon.daemon.integrations.base import Integration
 from agent_todo_daemon.daemon.reconciler import Reconciler
 from agent_todo_daemon.settings.sections import WebSettings
@@ -24,9 +24,11 @@ _TIME_TO_STOP = 0.5  # It frees its port first. Unfinished requests end by thems
 
 
 class Board(Integration):
-    def __init__(self, settings: WebSettings, background: Background) -> None:
+    """The web board and the metrics, served on a thread of their own."""
+
+    def __init__(self, settings: WebSettings, context: Context) -> None:
         super().__init__("web")
-        self._background = background
+        self._background = context.background
         self._site = Site(self._loop_answers)
         self._server = board_server(self._site, board_access(settings))
         self._thread = threading.Thread(target=self._server.run, daemon=True)
@@ -39,13 +41,14 @@ class Board(Integration):
         self._thread.start()
         log.info("the board is at %s", self._server.url)
 
-    def after_pass(self, reconciler: Reconciler, outcome: PassResult | None) -> float:
+    def after_pass(self, reconciler: Reconciler, result: PassResult | None) -> float:
+        managers = reconciler.runs, reconciler.wakes
         self._site.metrics.observe(
             reconciler.agent,
-            outcome.queue if outcome else None,
-            reconciler.queue_changed_at(),
-            wakes=(reconciler.bell.sent_count, reconciler.bell.failed_count),
-            is_troubled=bool(reconciler.faults.standing),
+            result.queue if result else None,
+            reconciler.changes.queue_written_at,
+            wakes=(sum(m.started_count for m in managers), sum(m.failed_count for m in managers)),
+            is_troubled=bool(reconciler.faults.log.standing),
         )
         self._site.version += 1
         return math.inf

@@ -27,4 +27,13 @@ TABLE = {
     "it is larger than 1 MiB": "它超过了 1 MiB",
     "Another daemon is also named '{host}', and takes some of our hand-offs.": "另一个守护进程也叫“{host}”，会取走我们的一部分交接。",
     "Give each machine its own relay.host.": "请给每台机器设置各自的 relay.host。",
+    "{agent}: today's token budget is spent": "{agent}：今天的 token 预算已用完",
+    "Its runs have used {spent} tokens today, and max_tokens_per_day is {limit}. Work resumes at {time}, or when you raise that limit.": "它的运行今天已用 {spent} 个 token，而 max_tokens_per_day 是 {limit}。工作将在 {time} 恢复，或在你提高上限时恢复。",
+    "Its runs have used {spent} tokens, and max_tokens_per_task is {limit}.": "它的运行已用 {spent} 个 token，而 max_tokens_per_task 是 {limit}。",
+    "It resumes once you raise that limit and unblock it.": "提高上限并解除阻塞后，它会继续。",
+    "what happened since {time}": "自 {time} 以来的动态",
+    "{agent}: its runs fail": "{agent}：运行失败",
+    "Its tasks wait, and are tried again: {failure}": "它的任务在等待，并会重试：{failure}",
+    "It belongs to a chat, and this agent's tasks do not run in OpenClaw.": "它属于某个聊天，而这个 agent 的任务不在 OpenClaw 中运行。",
+    "the wake command was stopped": "唤醒命令已被停止",
 }

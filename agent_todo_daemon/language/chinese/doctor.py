@@ -2,8 +2,6 @@
 
 TABLE = {
     "{path} cannot be written to.": "{path} 不可写。",
-    "{path} has been deleted.": "{path} 已被删除。",
-    "`agent-todo doctor --repair` restores its last good copy.": "`agent-todo doctor --repair` 会恢复它最近的完好副本。",
     "Agent '{id}' is paused.": "agent“{id}”已暂停。",
     "`agent-todo --agent {id} resume` ends the pause.": "用 `agent-todo --agent {id} resume` 恢复。",
     "A hand-off of task {id} has not reached {agent}.": "任务 {id} 的交接尚未送达 {agent}。",
@@ -21,7 +19,6 @@ TABLE = {
     "no gateway answers. {cause}": "网关没有响应。{cause}",
     "the daemon runs {program}": "守护进程会运行 {program}",
     "the daemon wakes it through OpenClaw's gateway": "守护进程通过 OpenClaw 网关唤醒它",
-    "{how}, but the last wake failed. {failure}": "{how}，但上一次唤醒失败了。{failure}",
     "on its heartbeat, every {period}, since {no_wake}": "靠它每 {period} 一次的心跳，因为{no_wake}",
     "`wake` is off": "`wake` 已关闭",
     "{path} has text outside our block, so each idle heartbeat calls the model.": "{path} 在我们的区块之外还有文字，所以空闲时每次心跳都会调用模型。",
@@ -46,4 +43,6 @@ TABLE = {
     "no folder": "（无）",
     "the check is over": "检查已结束",
     "{no_wake}, and its heartbeat is no help. {cause} {remedy}": "{no_wake}，心跳也帮不上忙。{cause}{remedy}",
+    "Once that is mended, `agent-todo doctor --wake --agent {agent}` tries it at once.": "修好之后，`agent-todo doctor --wake --agent {agent}` 会立即再试。",
+    "{how}; {id} is running for {age}": "{how}；{id} 已运行 {age}",
 }

@@ -67,8 +67,10 @@ TABLE = {
     "Finish or cancel some tasks first.": "请先完成或取消一些任务。",
     "There is no good copy of {path} to restore.": "没有可用于恢复 {path} 的完好副本。",
     "Mend the file in an editor, or move it away to start an empty queue.": "请用编辑器修复该文件，或把它移走以新建空队列。",
-    "{path} had been deleted, so a new queue was begun.": "{path} 已被删除，因此新建了一个队列。",
-    "The last copy of the old one is {kept}.": "旧队列的最后一份副本是 {kept}。",
     "{path} is damaged: {problem}.": "{path} 已损坏：{problem}。",
     "It was left as it is. Mend it, or restore the last good copy with `agent-todo doctor --repair`.": "文件保持原样。请修复它，或用 `agent-todo doctor --repair` 恢复最近的完好副本。",
+    "'{value}' has not come yet.": "“{value}”还没有到。",
+    "Give a time in the past, such as 2h.": "请给出过去的时间，例如 2h。",
+    "{path} has been deleted, and open tasks went with it: {count}.": "{path} 已被删除，随之丢失的未完成任务有 {count} 个。",
+    "`agent-todo doctor --repair` brings them back. If they are not wanted, delete {copy}.": "`agent-todo doctor --repair` 可找回它们。如果不再需要，请删除 {copy}。",
 }

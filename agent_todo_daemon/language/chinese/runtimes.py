@@ -1,8 +1,10 @@
 """Chinese for the runtimes."""
 
 TABLE = {
-    "The wake command {program} was not found, or is not executable.": "找不到唤醒命令 {program}，或者它不可执行。",
-    "Give its full path under `wake` in the settings.": "请在设置的 `wake` 中给出完整路径。",
-    "The wake command exited with status {status}.": "唤醒命令以状态 {status} 退出。",
-    "An earlier wake command is still running.": "之前的唤醒命令仍在运行。",
+    "The command {program} was not found, or is not executable.": "找不到命令 {program}，或它不可执行。",
+    "Give its full path under `run` or `wake` in the settings.": "请在设置的 `run` 或 `wake` 下写出它的完整路径。",
+    "The command had not been started.": "命令当时尚未启动。",
+    "The command exited with status {status}.": "命令以状态 {status} 退出。",
+    "An earlier command is still running.": "之前的命令仍在运行。",
+    "The command printed more than 1 GiB.": "命令的输出超过了 1 GiB。",
 }

@@ -1,4 +1,4 @@
-"""The board's buttons. Each is one of the commands."""
+"""The board's buttons. Each is one of the steering."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from agent_todo_daemon.actions import commands
+from agent_todo_daemon.actions import adding, steering
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.web.board import views
@@ -38,14 +38,14 @@ def _act(agent: Agent, task: str, form: dict[str, str]) -> None:
     match form.get("do"), bool(task):
         case "add", False:
             details = {name: form[name] for name in _DETAILS if name in form}
-            commands.add(agent, form.get("title", ""), source="board", **details)
+            adding.add(agent, form.get("title", ""), source="board", **details)
         case "pause", False:
-            commands.pause(agent)
+            steering.pause(agent)
         case "resume", False:
-            commands.resume(agent)
+            steering.resume(agent)
         case "unblock", True:
-            commands.unblock(agent, task, form.get("note", ""))
+            steering.unblock(agent, task, form.get("note", ""))
         case "cancel", True:
-            commands.cancel(agent, task, form.get("note", ""))
+            steering.cancel(agent, task, form.get("note", ""))
         case _:
             raise Refused("There is no such button.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from functools import partial
 from urllib.parse import quote
 
@@ -15,19 +16,11 @@ from agent_todo_daemon.actions.overview import AgentOverview
 from agent_todo_daemon.agents.daemon_status import known_hosts, standing_faults
 from agent_todo_daemon.agents.registry import unresolved_error
 from agent_todo_daemon.core.brief import render_brief
+from agent_todo_daemon.core.clock import LONG_AGO, age_text
 from agent_todo_daemon.core.explain import explain
+from agent_todo_daemon.core.fields import read_time
 from agent_todo_daemon.core.selection import dependencies_of, place_in_line, waits_for
-from agent_todo_daemon.core.summary import age_text
-from agent_todo_daemon.core.task import (
-    BLOCKED,
-    DELEGATED,
-    PENDING,
-    PRIORITIES,
-    RUNNING,
-    Task,
-    epoch_seconds,
-    new_id,
-)
+from agent_todo_daemon.core.task import DELEGATED, PRIORITIES, Status, Task, new_id
 from agent_todo_daemon.errors import AgentTodoError, NotFound, Refused
 from agent_todo_daemon.language import Phrase, shortened
 from agent_todo_daemon.web.board.site import Site
@@ -36,7 +29,7 @@ from agent_todo_daemon.web.guards import SECURITY_HEADERS
 from agent_todo_daemon.web.pages import language_of, render_page
 
 _POLICY = "Content-Security-Policy"
-_OPEN_STATES = (RUNNING, BLOCKED, PENDING, DELEGATED)
+_OPEN_STATES = (Status.RUNNING, Status.BLOCKED, Status.PENDING, DELEGATED)
 
 
 def site_of(request: Request) -> Site:
@@ -73,7 +66,7 @@ def agent_page(
     state = site.state(slug)
     queue, open_tasks = state.queue, _open_tasks(state)
     finished = [task for task in queue.tasks if task.is_finished]
-    finished.sort(key=lambda task: -epoch_seconds(task.completed_at or task.updated_at))
+    finished.sort(key=lambda task: task.completed_at or task.updated_at or LONG_AGO, reverse=True)
     groups = {name: [t for t in open_tasks if t.shown_status == name] for name in _OPEN_STATES}
     return _page(
         request,
@@ -146,8 +139,9 @@ def _page(
     def say(text: Phrase | AgentTodoError) -> str:
         return text.render(language)
 
-    def ago(moment: float | str) -> str:
-        seconds = time.time() - (epoch_seconds(moment) if isinstance(moment, str) else moment)
+    def ago(moment: float | str | datetime) -> str:
+        moment = (read_time(moment) or LONG_AGO) if isinstance(moment, str) else moment
+        seconds = time.time() - (moment.timestamp() if isinstance(moment, datetime) else moment)
         return say(Phrase("{age} ago", age=age_text(seconds)))
 
     response = render_page(

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from http import HTTPStatus
 
-from agent_todo_daemon.daemon.background import Backoff
+from agent_todo_daemon.daemon.faults import Backoff
 from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.forum.client import ApiError, ForumClient
 

@@ -7,19 +7,24 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import datetime
 
-from agent_todo_daemon.actions import commands
+from agent_todo_daemon.actions import adding
 from agent_todo_daemon.agents.agent import Agent
-from agent_todo_daemon.core.task import epoch_seconds
+from agent_todo_daemon.core.clock import LONG_AGO
+from agent_todo_daemon.core.fields import read_time
 from agent_todo_daemon.errors import NotFound
 from agent_todo_daemon.forum.client import ApiError, ForumClient
-from agent_todo_daemon.forum.rules import MENTION
+from agent_todo_daemon.forum.rules import CLOSED, MENTION
 from agent_todo_daemon.forum.shapes import Member, Notification, Reply, TopicDetail
 from agent_todo_daemon.language import Phrase, one_line, shortened
 
 log = logging.getLogger(__name__)
 
 MENTION_KEY = "mention in "
+# The last line of each post of ours.
+SIGNATURE = "`agent-todo {id}`"
+_ANY_SIGNATURE = re.compile(r"^`agent-todo \S+`\Z", re.MULTILINE)
 _REPLIES_QUOTED = 10
 _LONGEST_QUOTE = 2_000
 _LONGEST_MENTION = 20_000
@@ -31,10 +36,21 @@ def take_mentions(forum: ForumClient, agent: Agent) -> None:
         if notice["type"] == MENTION:
             by_topic[notice["topic_id"]].append(notice)
     for topic_id, notices in reversed(by_topic.items()):
-        if topic := topic_if_any(forum, topic_id):
+        # Nobody can answer in a closed topic, and an old forum has many with unread mentions.
+        if (topic := topic_if_any(forum, topic_id)) and topic["status"] != CLOSED:
             for reply in reversed(list(_causes(topic, notices, forum.name))):
-                add_task_for(agent, topic, reply)
+                if not (reply and is_ours(reply)):
+                    add_task_for(agent, topic, reply)
         forum.mark_read([notice["id"] for notice in notices])
+
+
+def is_ours(reply: Reply) -> bool:
+    """A name in such a post makes no task, or two agents could wake each other without end."""
+    return _ANY_SIGNATURE.search(reply["content"]) is not None
+
+
+def created(item: Reply | TopicDetail | Notification) -> datetime:
+    return read_time(item["created_at"]) or LONG_AGO
 
 
 def topic_if_any(forum: ForumClient, topic_id: int) -> TopicDetail | None:
@@ -59,7 +75,7 @@ def add_task_for(agent: Agent, topic: TopicDetail, reply: Reply | None) -> None:
         "cancel this task. Mention a member only if you need something from them."
     )
     cited = f"forum:#{topic['id']}" + (f"/reply:{reply['id']}" if reply else "")
-    task = commands.add(
+    task = adding.add(
         agent,
         title.render(agent.policy.language),
         task_type="forum",
@@ -67,7 +83,7 @@ def add_task_for(agent: Agent, topic: TopicDetail, reply: Reply | None) -> None:
         next_action=action.render(agent.policy.language),
         background="\n".join(_thread(topic, reply, agent.policy.language)),
         # The time tells this post from the one with its number in a forum that was begun anew.
-        key=f"{MENTION_KEY}{cited} at {int(epoch_seconds(post['created_at']))}",
+        key=f"{MENTION_KEY}{cited} at {int(created(post).timestamp())}",
     )
     log.info("%s: has %s for a mention in %s", one_line(agent.spec.id), task.short_id, cited)
 
@@ -102,8 +118,8 @@ def _causes(topic: TopicDetail, notices: list[Notification], name: str) -> Itera
         if reply_id := notice.get("reply_id"):
             yield next((reply for reply in topic["replies"] if reply["id"] == reply_id), None)
             continue
-        noticed = epoch_seconds(notice["created_at"])
-        while suspects and epoch_seconds(suspects[-1]["created_at"]) > noticed:
+        noticed = created(notice)
+        while suspects and created(suspects[-1]) > noticed:
             suspects.pop()
         yield suspects.pop() if suspects else None
 

@@ -17,7 +17,7 @@ from nats.errors import ConnectionClosedError, NoServersError
 from nats.js.client import JetStreamContext
 
 from agent_todo_daemon import async_thread
-from agent_todo_daemon.daemon.background import Backoff
+from agent_todo_daemon.daemon.faults import Backoff
 from agent_todo_daemon.daemon.integrations.relay.connection import connect, explain
 from agent_todo_daemon.daemon.integrations.relay.messages import Message
 from agent_todo_daemon.daemon.integrations.relay.presence import Presence

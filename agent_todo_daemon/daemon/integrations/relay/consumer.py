@@ -70,8 +70,7 @@ class Consumer:
 
 
 def _take(registry: Registry, spec: AgentSpec, message: Message) -> None:
-    # Where agents share a workspace, the first speaks for it.
-    agent = Agent(registry, registry.spec_at(spec.workspace), lambda _: None, _TIMEOUT)
+    agent = Agent(registry, spec, lambda _: None, _TIMEOUT)
     take_message(agent, message)
     what = f"{message.kind} of {message.task.short_id} from {message.sender}"
     log.info("%s: took the %s", one_line(spec.id), one_line(what))

@@ -42,7 +42,7 @@ class Message:
 
     def encode(self, limit: int) -> bytes:
         """Texts are cut only if the message would not fit otherwise, and notes are cut first."""
-        fields = vars(self.task)
+        fields = dict(self.task.stored)
         for longest_note, longest in ((LONGEST_TEXT,) * 2, (500, LONGEST_TEXT), (500, 10_000)):
             task = _cut(fields, longest) | {"history": _cut(self.task.history, longest_note)}
             envelope = {"from": agent_of(self.sender), "to": agent_of(self.receiver), "task": task}
@@ -57,7 +57,7 @@ class Message:
 
     @classmethod
     def decode(cls, subject: str, data: bytes) -> Message:
-        """Raise `Malformed` for anything that is not a letter."""
+        """Raise `Malformed` for anything that is not a message."""
         if len(data) > LARGEST:
             raise Malformed(Phrase("it is larger than 1 MiB"))
         match subject.split("."), parse_json(data):

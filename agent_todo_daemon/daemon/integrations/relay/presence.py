@@ -14,8 +14,8 @@ from nats.js.errors import BucketNotFoundError
 from nats.js.kv import KeyValue
 
 from agent_todo_daemon.agents.daemon_status import Host, save_hosts
+from agent_todo_daemon.core.clock import time_text
 from agent_todo_daemon.core.handoff import is_host_name
-from agent_todo_daemon.core.task import time_text
 from agent_todo_daemon.errors import AgentTodoError, Refused
 
 BUCKET = "agent-todo-hosts"

@@ -1,0 +1,125 @@
+"""What happened and what it cost, read from the tasks' histories and runs, archive included."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import chain
+
+from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.core.clock import LONG_AGO, NEVER
+from agent_todo_daemon.core.fields import read_time
+from agent_todo_daemon.core.task import Status, Task
+from agent_todo_daemon.errors import AgentTodoError
+from agent_todo_daemon.language import Phrase, one_line, shortened
+
+_UNREMARKABLE = ("claimed", "released")
+_DIGEST_LINES = 15
+
+
+@dataclass(frozen=True)
+class Event:
+    """One entry of a task's history. The note of `done` and `cancelled` is the result."""
+
+    at: datetime
+    agent_id: str
+    task_id: str
+    title: str
+    event: str
+    note: str
+
+
+@dataclass
+class Usage:
+    """One agent's runs. `unreported` counts those whose runtime gave no tokens."""
+
+    agent_id: str
+    runs: int = 0
+    tokens: int = 0
+    unreported: int = 0
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Activity:
+    """`events` are oldest first."""
+
+    events: list[Event]
+    usage: list[Usage]
+
+
+def activity_since(
+    agents: Iterable[Agent], since: datetime, until: datetime = NEVER, with_events: bool = True
+) -> Activity:
+    """A queue that cannot be read is warned of, and left out."""
+    events: list[Event] = []
+    usage: dict[str, Usage] = {}
+    for agent in agents:
+        names = {s.id: s.known_as()[0] for s in agent.registry.sharing(agent.workspace)}
+        usage |= {name: usage.get(name) or Usage(name) for name in names.values()}
+        try:
+            for task in tasks_since(agent, since):
+                name = names[agent.owner_of(task).id]
+                events += events_of(task, name, since) if with_events else ()
+                _add_runs(usage[name], task, since)
+        except AgentTodoError as error:
+            agent.warn(error)
+    events = [event for event in events if event.at < until]
+    return Activity(sorted(events, key=lambda event: event.at), list(usage.values()))
+
+
+def tasks_since(agent: Agent, since: datetime) -> Iterator[Task]:
+    """Yield at least the tasks that have changed since then, without parsing much older ones."""
+    queue, first = agent.store.read(), max(since, LONG_AGO + timedelta(days=9)).date()
+    span = (agent.now().date() - first).days
+    days = [b'"%s' % str(first + timedelta(days=n)).encode() for n in range(-2, min(span, 9) + 3)]
+    old = agent.store.archive.tasks(lambda line: span > 9 or any(day in line for day in days))
+    return chain((task for task in old if not queue.has(task.id)), queue.tasks)
+
+
+def events_of(task: Task, agent_id: str, since: datetime) -> Iterator[Event]:
+    """The receiver of a hand-off on this machine has the same events, so its record gives few."""
+    is_echo = bool(task.delegated_to) and not task.relayed
+    last = len(task.history) - 1
+    ending = max(
+        (n for n, e in enumerate(task.history) if e.get("event") == task.status), default=last
+    )
+    for number, entry in enumerate(task.history):
+        at, event = read_time(str(entry.get("at"))), str(entry.get("event"))
+        if not at or at < since or event in _UNREMARKABLE:
+            continue
+        if is_echo and (": " in event or event in (Status.DONE, Status.CANCELLED)):
+            continue
+        note = task.result if task.is_finished and number == ending else entry.get("note", "")
+        yield Event(at, agent_id, task.id, task.title, event, str(note))
+
+
+def digest_of(activity: Activity, language: str) -> str:
+    """Return `log` in brief, or "" if nothing happened."""
+    if not activity.events:
+        return ""
+    kinds = ("blocked", "failed", "lease ended", "done", "cancelled")
+    ends = [event for kind in kinds for event in activity.events if event.event == kind]
+    counts = {kind.replace(" ", "_"): sum(e.event == kind for e in ends) for kind in kinds}
+    summary = Phrase(
+        "{done} done, {blocked} blocked, {failed} failed attempts, {cancelled} cancelled. "
+        "{runs} runs used {tokens} tokens.",
+        runs=sum(usage.runs for usage in activity.usage),
+        tokens=sum(usage.tokens for usage in activity.usage),
+        **counts | {"failed": counts["failed"] + counts["lease_ended"]},
+    )
+    lines = [one_line(f"- {e.agent_id} {e.event}: {shortened(e.title, 80)}") for e in ends]
+    if more := len(lines[_DIGEST_LINES:]):
+        rest = Phrase("… and {count} more, which `agent-todo log` shows", count=more)
+        lines[_DIGEST_LINES:] = [rest.render(language)]
+    return "\n".join([summary.render(language), *lines])
+
+
+def _add_runs(usage: Usage, task: Task, since: datetime) -> None:
+    for run in task.runs:
+        if run.started_at and (run.ended_at or run.started_at) >= since:
+            usage.runs += 1
+            usage.tokens += max(run.tokens, 0)
+            usage.unreported += bool(run.outcome) and run.tokens < 0
+            usage.seconds += ((run.ended_at or run.started_at) - run.started_at).total_seconds()

@@ -1,0 +1,74 @@
+"""Telling whether an agent at work is behind a command, and which task it is working on."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from datetime import datetime
+
+from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.core.clock import LONG_AGO, MINUTE, after
+from agent_todo_daemon.core.selection import running_task, task_in_run
+from agent_todo_daemon.core.task import Task
+from agent_todo_daemon.errors import AgentTodoError
+from agent_todo_daemon.workspace.files import DATA_FOLDER, Files
+from agent_todo_daemon.workspace.store import Store
+
+_JUST_NOW = 2 * MINUTE
+
+
+class Caller:
+    """Who gives a command. The default is a person or a script.
+
+    `workspace` is where the agent works, if that is known. `task_id` is set for a program that
+    the daemon started, and `session` for a turn in OpenClaw that has our plugin.
+    """
+
+    def __init__(
+        self, is_agent: bool = False, workspace: str = "", task_id: str = "", session: str = ""
+    ) -> None:
+        self.is_agent = is_agent
+        self.workspace = workspace
+        self.task_id = task_id
+        self.session = session
+
+    @classmethod
+    def of_process(cls) -> Caller:
+        variable = os.environ.get
+        if task_id := variable("AGENT_TODO_TASK", ""):
+            return cls(True, variable("AGENT_TODO_WORKSPACE", ""), task_id)
+        session = variable("AGENT_TODO_SESSION", "")
+        if session or variable("OPENCLAW_SHELL") == "exec":
+            return cls(True, _workspace_around(), session=session)
+        return cls()
+
+    def task_at_hand(self, agent: Agent, now: datetime) -> Task | None:
+        """Return the task that the caller works on. `agent` is the one that the command names."""
+        if not self.is_agent:
+            return None
+        try:
+            queue = Store(Files(self.workspace or agent.workspace), agent.warn).read()
+        except AgentTodoError:
+            return None
+        if (task := task_in_run(queue, now)) and (run := task.open_run):
+            return task if self.session in ("", run.session) or not run.session else None
+        if (task := running_task(queue)) and task.is_started:
+            return task
+        # It may have ended its task first, and queue the next afterwards.
+        last = max(queue.tasks, key=lambda task: task.heard_at or LONG_AGO, default=None)
+        if last and last.heard_at and not last.runs and after(last.heard_at, _JUST_NOW) > now:
+            return last
+        return queue.lookup(self.task_id) if self.task_id else None
+
+
+def _workspace_around() -> str:
+    with suppress(OSError):
+        folder = os.getcwd()
+        while folder != "/":
+            if os.path.isdir(os.path.join(folder, DATA_FOLDER)):
+                return folder
+            folder = os.path.dirname(folder)
+    return ""
+
+
+PERSON = Caller()

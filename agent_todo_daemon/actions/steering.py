@@ -1,0 +1,174 @@
+"""What an owner does to work that is queued: changing, freeing, moving and ending it."""
+
+from __future__ import annotations
+
+from agent_todo_daemon.actions.adding import adding
+from agent_todo_daemon.actions.causes import PERSON, Caller
+from agent_todo_daemon.actions.commands import editing
+from agent_todo_daemon.actions.handoffs import peer_of
+from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.core import chains, handoff, lifecycle, refusals, upkeep, waits
+from agent_todo_daemon.core.details import check_length, known_check
+from agent_todo_daemon.core.drafts import amend
+from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.selection import waits_for
+from agent_todo_daemon.core.series import current_occurrence
+from agent_todo_daemon.core.task import Status, Task
+from agent_todo_daemon.errors import Refused
+from agent_todo_daemon.language import Phrase
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def edit(agent: Agent, name: str, **details: Any) -> Task:
+    with editing(agent) as (queue, now):
+        task = current_occurrence(queue, queue.find(name))
+        if "check" in details:
+            own = agent.owner_of(task).policy
+            details["check"] = [known_check(check, own) for check in details["check"]]
+        amend(queue, task, details, agent.policy, now)
+        if task.is_started and waits_for(queue, task, now):
+            agent.warn(
+                Refused(
+                    "Task {id} has started, and goes on. The wait applies to its next attempt.",
+                    "`agent-todo fail {id}` ends this one.",
+                    id=task.short_id,
+                )
+            )
+    return task
+
+
+def unblock(agent: Agent, name: str, note: str = "", caller: Caller = PERSON) -> tuple[Task, bool]:
+    """Return the task, and whether it had been blocked or waiting. The note is kept either way."""
+    check_length("note", note)
+    with editing(agent) as (queue, now):
+        task = queue.find(name)
+        was_blocked = task.status == Status.BLOCKED or bool(task.wait_since)
+        if task.held_by and not task.is_delegated and caller.task_at_hand(agent, now):
+            raise Refused(
+                "Task {id} is held for a person to decide.", "Ask your owner.", id=task.short_id
+            )
+        if task.is_stranded:
+            handoff.offer_again(queue, task, agent.policy, now)
+        elif task.held_by == chains.BY_CHAIN and not task.is_delegated:
+            chains.grant(queue, task, note, agent.policy, now)
+        elif task.status == Status.BLOCKED:
+            lifecycle.unblock(queue, task, note, now)
+        else:
+            if task.wait_since:
+                waits.end(queue, task, Phrase("a person ended the wait"), agent.policy, now)
+            if note:
+                queue.record(task, "note", now, note)
+    return task, was_blocked
+
+
+def unblock_all(agent: Agent, note: str = "") -> list[Task]:
+    """Try again all the tasks that ran out of attempts. Questions and holds stay."""
+    with editing(agent) as (queue, now):
+        spent = [task for task in queue.with_status(Status.BLOCKED) if task.is_out_of_attempts]
+        for task in spent:
+            lifecycle.unblock(queue, task, check_length("note", note), now)
+    return spent
+
+
+def add_note(agent: Agent, name: str, text: str) -> Task:
+    """Keep a person's word for the task's next brief."""
+    if not check_length("note", text).strip():
+        raise Refused("The note is empty.")
+    agent, name = at_work_on(agent, name)
+    with editing(agent) as (queue, now):
+        task = current_occurrence(queue, queue.find(name))
+        refusals.if_finished(task)
+        if task.delivered:
+            refusals.if_delegated(task)
+        if task.is_delegated:  # The receiver has yet to get it, and will read the note with it.
+            task.is_moved = True
+        queue.record(task, "note", now, text)
+    return task
+
+
+def reopen(agent: Agent, name: str, note: str = "") -> Task:
+    agent, name = at_work_on(agent, name)
+    with editing(agent) as (queue, now):
+        task = queue.find(name)
+        if task.moved_to or (task.delegated_to and task.delivered):
+            raise Refused(
+                "Task {id} was last with {agent}.",
+                "Reopen it there.",
+                id=task.short_id,
+                agent=task.moved_to or task.delegated_to,
+            )
+        lifecycle.reopen(queue, task, check_length("note", note), now)
+    return task
+
+
+def move(agent: Agent, name: str, to_agent: str) -> Task:
+    """Give a task to another agent on this machine, and return it as that one has it."""
+    receiver = agent.peer(to_agent)
+    address = receiver.spec.known_as()[0]
+    agent, name = at_work_on(agent, name)
+    with editing(agent) as (queue, now):
+        task = current_occurrence(queue, queue.find(name))
+        refusals.if_finished(task)
+        if task.relayed and not task.is_stranded:
+            raise Refused(
+                "Task {id} is part of a hand-off between machines, and cannot be moved.",
+                "Cancel it at its sender, and dispatch it anew.",
+                id=task.short_id,
+            )
+        for check in task.checks:
+            known_check(check, receiver.spec.policy)
+        if task.is_delegated:
+            handoff.redirect(queue, task, address, agent.policy, now)
+        elif receiver.workspace != agent.workspace:
+            handoff.move(queue, task, address, agent.policy, now)
+        elif agent.owner_of(task).id != receiver.spec.id:
+            task.owner_agent_id = address
+            if task.status == Status.RUNNING:
+                lifecycle.give_back(queue, task, "moved", "", now)
+            else:
+                queue.record(task, "moved", now)
+    return receiver.store.read().lookup(task.id) or task
+
+
+def cancel(agent: Agent, name: str, reason: str = "", attempt: int | None = None) -> Task:
+    with editing(agent) as (queue, now):
+        task = current_occurrence(queue, queue.find(name))
+        refusals.if_attempt_is_over(task, attempt)
+        lifecycle.give_up(queue, task, check_length("reason", reason), agent.policy, now)
+    return task
+
+
+def skip(agent: Agent, name: str) -> tuple[Task, Task | None]:
+    """Return the occurrence that was skipped, and the next."""
+    with editing(agent) as (queue, now):
+        task = current_occurrence(queue, queue.find(name))
+        return task, upkeep.skip(queue, task, agent.policy, now)
+
+
+def pause(agent: Agent) -> Queue:
+    with adding(agent, agent.now()) as queue:
+        agent.store.set_paused(queue, True)
+    return queue
+
+
+def resume(agent: Agent) -> Queue:
+    """Also have the daemon try at once an agent whose runs it is holding back."""
+    with editing(agent) as (queue, now):
+        if queue.is_paused:
+            agent.store.set_paused(queue, False)
+        upkeep.restart_claim(queue, now)
+        if queue.tasks:
+            agent.store.ask_for_retry()
+    return queue
+
+
+def at_work_on(agent: Agent, name: str) -> tuple[Agent, str]:
+    """Follow a hand-off on this machine to the agent that has the task itself."""
+    queue = agent.store.read()
+    task = queue.find(name)
+    if task.delegated_to and task.delivered and not task.relayed and not task.is_stranded:
+        return peer_of(agent, task) or agent, task.id
+    return agent, task.id

@@ -1,0 +1,68 @@
+"""`agent-todo log` and `usage`: what happened in the fleet, and what it cost."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+from agent_todo_daemon.actions.activity import Activity, Usage, activity_since
+from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.cli.call import Call, Reply
+from agent_todo_daemon.core.clock import age_text, time_text
+from agent_todo_daemon.core.policy import Policy
+from agent_todo_daemon.language import Phrase, one_line, shortened
+from agent_todo_daemon.parsing.past import parse_since
+
+
+def log(call: Call) -> Reply:
+    activity, since, policy = _activity(call, "24h", with_events=True)
+    rows = [asdict(event) | {"at": time_text(policy.local(event.at))} for event in activity.events]
+    lines = [
+        one_line(
+            f"{policy.local(event.at):%m-%d %H:%M}  {event.agent_id}  {event.task_id[:8]}  "
+            f"{event.event}  {shortened(event.title, 60)}"
+            + (f": {shortened(event.note, 160)}" if event.note else "")
+        )
+        for event in activity.events
+    ]
+    nothing = call.say(Phrase("Nothing has happened since {time}.", time=time_text(since)))
+    costs = [_usage_line(call, each) for each in activity.usage if each.runs]
+    return Reply(rows, *lines or [nothing], *([""] if costs else []), *costs)
+
+
+def usage(call: Call) -> Reply:
+    activity, since, _ = _activity(call, "today", with_events=False)
+    totals = {
+        name: sum(getattr(each, name) for each in activity.usage) for name in ("runs", "tokens")
+    }
+    return Reply(
+        {"since": time_text(since), "agents": list(map(asdict, activity.usage)), **totals},
+        call.say(
+            Phrase("Since {time}: {runs} runs, {tokens} tokens.", time=time_text(since), **totals)
+        ),
+        *(_usage_line(call, each) for each in activity.usage if each.runs),
+    )
+
+
+def _activity(call: Call, default: str, with_events: bool) -> tuple[Activity, datetime, Policy]:
+    registry = call.locator.registry()
+    policy = registry.default_policy
+    call.settings_language = policy.language
+    now = datetime.now(UTC).astimezone(policy.zone())
+    since = parse_since(call.args.since or default, now.replace(microsecond=0))
+    agents = [Agent(registry, spec, call.warn) for spec in call.locator.specs_in_view()]
+    return activity_since(agents, since, with_events=with_events), since, policy
+
+
+def _usage_line(call: Call, usage: Usage) -> str:
+    line = Phrase(
+        "- {agent}: {runs} runs, {tokens} tokens, {time}",
+        agent=usage.agent_id,
+        runs=usage.runs,
+        tokens=usage.tokens,
+        time=age_text(usage.seconds),
+    )
+    unknown = Phrase(
+        "{line}. The runtime reported no tokens for {count}.", line=line, count=usage.unreported
+    )
+    return call.say(unknown if usage.unreported else line)

@@ -1,0 +1,94 @@
+"""Ending loops: counting the tasks that one request causes at each agent.
+
+A task that an agent makes while it works on another carries that one's `request` and `chain`. The
+chain has an entry "ROUND COUNT AGENT" for each agent that the request has reached. Past
+`max_chain`, the request's tasks are held until a person begins a new round.
+"""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from agent_todo_daemon.core import deliveries, lifecycle
+from agent_todo_daemon.core.policy import Policy
+from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.task import Status, Task
+from agent_todo_daemon.language import Phrase
+
+BY_CHAIN, BY_PERSON = "chain", "person"
+
+
+def caused_by(task: Task, cause: Task) -> None:
+    """Note on a new task what it was made for. It is counted by the queue that will run it."""
+    task.request, task.chain, task.is_uncounted = cause.request or cause.id, cause.chain, True
+    task.chat = cause.chat or task.chat
+
+
+def count(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
+    """Count a new task, and hold it if its request has caused too many here."""
+    agent = _agent_of(task, policy)
+    # The task's own chain knows of those that have been archived, and the others of its siblings.
+    round_, number = max(_place(other, agent) for other in _of_request(queue, task))
+    task.is_uncounted = False
+    _set_place(task, agent, round_, number + 1)
+    if number >= policy.max_chain and task.status == Status.PENDING:
+        _hold(queue, task, policy, now)
+
+
+def grant(queue: Queue, task: Task, note: str, policy: Policy, now: datetime) -> None:
+    """Free a held task, and begin a new round for its request with the others that are held."""
+    agent, related = _agent_of(task, policy), _of_request(queue, task)
+    round_ = max(_place(other, agent) for other in related)[0] + 1
+    others = [t for t in related if t.held_by == BY_CHAIN and t is not task and not t.delegated_to]
+    for number, held in enumerate([task, *others], start=1):
+        _set_place(held, agent, round_, number)
+        if number <= policy.max_chain:
+            lifecycle.unblock(queue, held, note if held is task else "", now)
+        elif number == policy.max_chain + 1:
+            deliveries.owe_alert(held, deliveries.BLOCKED_ALERT, policy)
+
+
+def hold_for_person(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
+    """Block a new task that was added with `--hold`. A person who did that needs no alert."""
+    reason = Phrase("held until a person unblocks it").render(policy.language)
+    alert = deliveries.BLOCKED_ALERT if task.request or task.chat else None
+    lifecycle.mark_blocked(queue, task, reason, policy, now, alert)
+
+
+def _hold(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
+    is_asked = any(other.held_by == BY_CHAIN for other in _of_request(queue, task))
+    reason = Phrase(
+        "one request has caused {count} tasks here, which may be a loop. Unblocking allows as "
+        "many again",
+        count=policy.max_chain,
+    )
+    alert = None if is_asked else deliveries.BLOCKED_ALERT
+    lifecycle.mark_blocked(queue, task, reason.render(policy.language), policy, now, alert)
+    task.held_by = BY_CHAIN
+
+
+def _of_request(queue: Queue, task: Task) -> list[Task]:
+    return [other for other in queue.tasks if other.request == task.request]
+
+
+def _agent_of(task: Task, policy: Policy) -> str:
+    return f"{task.owner_agent_id}@{policy.relay_host}"
+
+
+def _place(task: Task, agent: str) -> tuple[int, int]:
+    for entry in task.chain:
+        match entry.split(" ", 2):
+            case [round_, number, name] if (
+                name == agent and _is_count(round_) and _is_count(number)
+            ):
+                return int(round_), int(number)
+    return 0, 0
+
+
+def _is_count(text: str) -> bool:
+    return text.isdecimal() and len(text) < 10
+
+
+def _set_place(task: Task, agent: str, round_: int, number: int) -> None:
+    others = [entry for entry in task.chain if entry.split(" ", 2)[-1] != agent]
+    task.chain = [*others, f"{round_} {number} {agent}"]

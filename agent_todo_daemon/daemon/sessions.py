@@ -1,0 +1,59 @@
+"""Deleting the OpenClaw sessions that we made, once their tasks are long over."""
+
+from __future__ import annotations
+
+import time
+from datetime import datetime
+from functools import partial
+
+from agent_todo_daemon.agents.state import AgentState
+from agent_todo_daemon.core.clock import DAY, HOUR, LONG_AGO, after
+from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.task import Task
+from agent_todo_daemon.daemon.context import Context
+
+KEPT = 20
+KEPT_FOR = 7 * DAY
+_BATCH = 10
+
+
+class SessionCleaner:
+    """Keeps the sessions of one workspace's open tasks, and the newest few of the others."""
+
+    def __init__(self, state: AgentState, context: Context) -> None:
+        self._state = state
+        self._context = context
+        self._next_try = 0.0
+        self.is_busy = False
+
+    def note(self, session: str, task: Task) -> None:
+        if session and session not in self._state.sessions:
+            self._state.sessions = self._state.sessions | {session: task.id}
+            self._state.save()
+
+    def clean(self, queue: Queue, now: datetime) -> None:
+        if self.is_busy or time.monotonic() < self._next_try or self._state.wakes.failure:
+            return
+        ended_at = {
+            session: (task.updated_at if task else None) or LONG_AGO
+            for session, task_id in self._state.sessions.items()
+            if not (task := queue.lookup(task_id) if queue.has(task_id) else None)
+            or (task.is_finished and not task.open_run)
+        }
+        doomed = [session for session, ended in ended_at.items() if after(ended, KEPT_FOR) < now]
+        if len(ended_at) >= KEPT + _BATCH:
+            doomed = list({*doomed, *list(ended_at)[:-KEPT]})
+        if doomed:
+            self.is_busy = True
+            call_soon = self._context.background.call_soon
+            self._context.openclaw.forget(
+                doomed, lambda gone: call_soon(partial(self._forget, gone, len(doomed)))
+            )
+
+    def _forget(self, gone: list[str], asked: int) -> None:
+        self.is_busy = False
+        self._next_try = time.monotonic() + HOUR if len(gone) < asked else 0
+        self._state.sessions = {
+            s: task for s, task in self._state.sessions.items() if s not in gone
+        }
+        self._state.save()
