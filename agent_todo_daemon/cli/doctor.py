@@ -24,6 +24,7 @@ from agent_todo_daemon.doctor.checks import (
     faults_into,
     repair,
 )
+from agent_todo_daemon.doctor.plugin import check_plugin, plugin_state
 from agent_todo_daemon.doctor.startup import checks_of
 from agent_todo_daemon.doctor.wake_route import Survey, WakeRoute
 from agent_todo_daemon.doctor.wake_test import prove_wake, roster_differences
@@ -60,11 +61,13 @@ def doctor(call: Call) -> Reply:
         findings += check_workspace(agent)
         warnings_ = survey.idle_cost(agent), survey.hidden_skill(agent)
         findings += [Finding(warning, is_fault=False) for warning in warnings_ if warning]
+    findings += check_plugin(loaded, list(agents.values()))
     for check in checks_of(loaded.settings):
         with faults_into(findings):
             check()
     findings += _daemons_faults(loaded, bool(process), findings, is_repaired=bool(repairs))
     facts |= {"settings": registry.origin.settings, "daemon": _daemon_state(process, findings)}
+    facts["plugin"] = plugin_state(loaded)
     if call.args.wake and current:
         facts |= _prove(loaded, current, bool(process), findings)
 

@@ -35,14 +35,14 @@ def setup_heartbeat(call: Call) -> Reply:
 def install_skill(call: Call) -> Reply:
     loaded = readable_config(call)
     rows, exit_status = _for_each(call, loaded, lambda agent: _install(call, loaded, agent))
+    for hook in skills.old_hooks(loaded, [row["workspace"] for row in rows]):
+        workspace, backup = os.path.dirname(os.path.dirname(hook)), skills.set_aside(hook)
+        rows.append({"workspace": workspace, "path": hook, "action": "removed", "backup": backup})
     lines = []
     for row in rows:
         lines.append(one_line("- {path}: {action}".format_map(row)))
         if row["backup"]:
             lines.append(f"   backup: {one_line(row['backup'])}")
-    if any(row["path"].endswith(skills.HOOK) for row in rows):
-        how = Phrase("The hook is off until you run `openclaw hooks enable agent-todo-capture`.")
-        lines += ["", call.say(how)]
     return Reply(rows, *lines, exit_status=exit_status)
 
 
@@ -78,7 +78,7 @@ def _set_up(call: Call, loaded: LoadedConfig, agent: Agent) -> Row:
             call.warn(no_route)
     else:
         if write:
-            _require_workspace(agent)
+            require_workspace(agent)
         differs = set_up_block(agent, write, skill and script_in(skill))
     if not (write or call.args.dry_run):
         action = "preview"
@@ -95,7 +95,7 @@ def _set_up(call: Call, loaded: LoadedConfig, agent: Agent) -> Row:
 
 
 def _install(call: Call, loaded: LoadedConfig, agent: Agent) -> list[Row]:
-    _require_workspace(agent)
+    require_workspace(agent)
     hidden = agent_settings.hidden_skill(loaded.config or Config(), agent.spec.id)
     if hidden and agent.spec.openclaw:
         call.warn(hidden)
@@ -106,11 +106,11 @@ def _install(call: Call, loaded: LoadedConfig, agent: Agent) -> list[Row]:
             "action": "installed" if installed.is_changed else "up to date",
             "backup": installed.backup,
         }
-        for installed in skills.install(agent, loaded)
+        for installed in skills.install(agent)
     ]
 
 
-def _require_workspace(agent: Agent) -> None:
+def require_workspace(agent: Agent) -> None:
     if not os.path.isdir(agent.workspace):
         raise NotFound(
             "The workspace {path} does not exist yet.",

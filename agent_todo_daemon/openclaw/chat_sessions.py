@@ -8,6 +8,14 @@ finds the rights of the sender's turn.
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
+
+from agent_todo_daemon.errors import Refused
+from agent_todo_daemon.openclaw import NEW
+from agent_todo_daemon.openclaw.gateway.errors import Rejected
+
+if TYPE_CHECKING:
+    from agent_todo_daemon.openclaw.gateway.client import Gateway
 
 GUARD_METHOD = "agent-todo.guard"  # Only a gateway that has the plugin answers this.
 
@@ -36,3 +44,18 @@ def channel_of(session: str) -> str:
     """
     room = re.match(r"agent:[^:]+:([^:]+):(group|channel):", session)
     return room[1] if room and is_chat_run(session) else ""
+
+
+async def ask_guard(gateway: Gateway) -> None:
+    """Raise an error unless the running gateway has the plugin, which enforces a chat's rights."""
+    # Before 2026.8, only an admin may call a plugin's method.
+    request = gateway.request if await gateway.generation() == NEW else gateway.request_as_admin
+    try:
+        await request(GUARD_METHOD, {})
+    except Rejected as error:
+        if error.code == "UNAVAILABLE":  # The gateway is still starting.
+            raise
+        raise Refused(
+            "OpenClaw's gateway has not loaded the agent-todo plugin, so no task from a chat runs.",
+            "Run `agent-todo setup`, and then `openclaw gateway restart`.",
+        ) from error

@@ -125,13 +125,3 @@ def test_on_a_new_openclaw_the_block_goes_into_the_scratch(home, pair):
     assert not main.heartbeat.exists()
     script(ops, "setup-heartbeat", "--write")
     assert ops.heartbeat.exists()
-
-
-def test_the_hook_also_goes_where_a_new_gateway_with_several_agents_looks(home):
-    home.openclaw("{agents: {entries: {main: {workspace: '~/main'}, ops: {workspace: '~/ops'}}}}")
-    main = home.workspace("main")
-    main("install-skill")
-    stock = home.path / ".openclaw" / "workspace"
-    for place in (main.path, stock):
-        assert (place / "hooks" / "agent-todo-capture" / "handler.js").is_file()
-    assert not (stock / ".agent-todo").exists()

@@ -11,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from agent_todo_daemon.agents.state import digest
+from agent_todo_daemon.chats.sending import send_alert
 from agent_todo_daemon.core.alerts import forget_alert, owed_alerts
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.daemon.context import Context
@@ -25,6 +26,7 @@ READ_TIMEOUT = 60.0
 # Discord, Slack, Mattermost and Matrix all notify a whole room, or a role, for one of these.
 _PING = re.compile(r"@(?=(?:everyone|here|channel|all|room)\b)|<(?=[@!])", re.IGNORECASE)
 _ROOM_FOR_MARKUP = 20
+_LONGEST_IN_A_CHAT = 1900  # One message, even on Discord.
 
 
 class AlertText(NamedTuple):
@@ -42,6 +44,8 @@ class Alerts(Integration):
         super().__init__("alerts")
         for number, url in enumerate(urls, start=1):
             transmit = partial(_through_apprise, number, url)
+            if url.startswith("openclaw:"):
+                transmit = partial(_to_chat, context, url)
             self.channels.append(AlertChannel(number, urls, transmit))
 
 
@@ -152,6 +156,11 @@ def _through_apprise(number: int, url: str, alert: AlertText) -> None:
             "It will be sent again.",
             number=number,
         )
+
+
+def _to_chat(context: Context, entry: str, alert: AlertText) -> None:
+    text = _without_pings(f"[agent-todo] {alert.title}\n{alert.body}")
+    send_alert(context.openclaw.gateway, entry, _fitted(text, _LONGEST_IN_A_CHAT))
 
 
 def _without_pings(text: str) -> str:

@@ -11,6 +11,7 @@ from agent_todo_daemon.daemon.context import Context
 from agent_todo_daemon.daemon.faults import FaultLog
 from agent_todo_daemon.daemon.integrations.alerts import Alerts
 from agent_todo_daemon.daemon.integrations.base import Integration
+from agent_todo_daemon.daemon.integrations.chat import ChatIntegration
 from agent_todo_daemon.daemon.reconciler import Reconciler
 from agent_todo_daemon.daemon.reconcilers import Reconcilers
 from agent_todo_daemon.errors import AgentTodoError
@@ -38,6 +39,7 @@ def _relay(settings: RelaySettings, context: Context) -> Integration:
 
 _MAKERS: dict[str, Callable[[Any, Context], Integration]] = {
     "alerts": Alerts,
+    "chat": ChatIntegration,
     "forum": _forum,
     "web": _board,
     "relay": _relay,
@@ -95,4 +97,6 @@ class Integrations:
     def _settings_for(self, name: str) -> object:
         """Return what turns an integration on. A change in it starts the integration anew."""
         context = self._reconcilers.context
+        if name == "chat":
+            return True
         return None if name == "web" and context.is_once else getattr(context.loaded.settings, name)

@@ -20,7 +20,6 @@ TABLE = {
     "Restored the last good copy of {path}. The damaged file is kept as {kept}.": "已用最近的完好副本恢复 {path}。损坏的文件保存为 {kept}。",
     "Restored the last good copy of {path}.": "已用最近的完好副本恢复 {path}。",
     "This OpenClaw reads the block from the agent's heartbeat scratch.": "这个版本的 OpenClaw 从 agent 的心跳便笺（scratch）中读取区块。",
-    "The hook is off until you run `openclaw hooks enable agent-todo-capture`.": "钩子默认关闭，运行 `openclaw hooks enable agent-todo-capture` 后才会启用。",
     "The workspace {path} does not exist yet.": "工作区 {path} 还不存在。",
     "OpenClaw creates it when the agent first runs; `agent-todo init` does so now.": "agent 首次运行时 OpenClaw 会创建它；也可以现在运行 `agent-todo init`。",
     "Nothing was written. Add --write to write the block.": "未写入任何内容。加上 --write 才会写入区块。",

@@ -11,6 +11,7 @@ from typing import Any
 from agent_todo_daemon import async_thread
 from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.language import Phrase
+from agent_todo_daemon.openclaw import chat_sessions
 from agent_todo_daemon.openclaw.config import dig
 from agent_todo_daemon.openclaw.gateway.client import CONNECTED, TIMEOUT, Gateway, wait_for_event
 from agent_todo_daemon.openclaw.gateway.errors import GatewayError, Rejected, Unanswered
@@ -101,6 +102,13 @@ class OpenClawRun:
             "deliver": False,
             "timeout": 0,  # None: the task's lease and budget are its limits.
         }
+        if channel := chat_sessions.channel_of(request.session):
+            params["channel"] = channel
+        try:
+            if chat_sessions.is_chat_run(request.session):
+                await chat_sessions.ask_guard(self._gateway)
+        except AgentTodoError as error:
+            return Ended(Ending.UNAVAILABLE, error=str(error), did_work=False)
         try:
             connection = await self._gateway.connection()
             if self._is_stopping:

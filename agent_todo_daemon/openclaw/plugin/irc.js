@@ -1,0 +1,30 @@
+// Two ways in which OpenClaw's IRC channel would start a turn that is not needed.
+
+function settingsFor(config, { chat }) {
+  const irc = chat.channel === "irc" && config.channels?.irc;
+  return irc ? { ...irc, ...irc.accounts?.[chat.account] } : {};
+}
+
+// OpenClaw sends through a second connection, which its first takes for a person.
+export function isOwnEcho(config, message) {
+  const nick = settingsFor(config, message).nick?.toLowerCase();
+  return Boolean(nick) && message.sender.toLowerCase().startsWith(`${nick}_!`);
+}
+
+// A room may hear only what has the bot's nick, and after a nick OpenClaw sees no command. This
+// gives the words after `nick: /todo` if the sender may give commands, and otherwise undefined.
+export async function commandAfterNick(config, message, isNew) {
+  const { nick, groupAllowFrom = [] } = settingsFor(config, message);
+  const [, name, words = ""] = /^(\S+?)[:,]?\s+\/todo(?:\s+(.*))?$/is.exec(message.text.trim()) ?? [];
+  if (!nick || name?.toLowerCase() !== nick.toLowerCase()) return undefined;
+  const { resolveCommandAuthorization } = await (isNew
+    ? import("openclaw/plugin-sdk/command-auth-native")
+    : import("openclaw/plugin-sdk/command-auth"));
+  const { chat, sender } = message;
+  const { isAuthorizedSender } = resolveCommandAuthorization({
+    cfg: config,
+    ctx: { Provider: "irc", AccountId: chat.account, ChatType: "group", SenderId: sender, To: chat.to },
+    commandAuthorized: groupAllowFrom.some((who) => ["*", sender.toLowerCase()].includes(`${who}`.toLowerCase())),
+  });
+  return isAuthorizedSender ? words : undefined;
+}

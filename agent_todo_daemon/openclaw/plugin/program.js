@@ -1,0 +1,82 @@
+// The way to agent-todo: its `chat-event` command, and the files that it keeps for each chat.
+import { spawn } from "node:child_process";
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+
+const LONGEST_CALL_MS = 120_000;
+
+export const digest = (text) => createHash("sha256").update(text).digest("hex").slice(0, 16);
+
+export class Program {
+  // `agent-todo setup` writes installation.json into the plugin's folder.
+  constructor(pluginFolder, logger) {
+    const written = fs.readFileSync(path.join(pluginFolder, "installation.json"), "utf8");
+    this.installation = JSON.parse(written);
+    this.logger = logger;
+  }
+
+  // Gives the text that the chat is to be told, or "". It never rejects.
+  tell(event) {
+    const { command, variables } = this.installation;
+    const inherited = Object.entries(process.env).filter(([name]) => !(name in variables));
+    const chosen = Object.entries(variables).filter(([, value]) => value);
+    return new Promise((resolve, reject) => {
+      // Detached, so that a promise is still saved if the gateway is stopped meanwhile.
+      const child = spawn(command[0], command.slice(1), {
+        cwd: "/",
+        detached: true,
+        env: Object.fromEntries([...inherited, ...chosen]),
+        timeout: LONGEST_CALL_MS,
+      });
+      const printed = { stdout: "", stderr: "" };
+      for (const name of Object.keys(printed)) {
+        child[name].setEncoding("utf8").on("data", (text) => (printed[name] += text));
+      }
+      child.on("error", reject);
+      child.on("close", (status) => {
+        if (status === 0) resolve(printed.stdout.trim());
+        else reject(new Error(printed.stderr.trim() || `exit status ${status}`));
+      });
+      child.stdin.on("error", () => {}); // "close" says why the program left early.
+      child.stdin.end(JSON.stringify(event));
+    }).catch((error) => {
+      this.logger.warn(`agent-todo: ${error.message}`);
+      return "";
+    });
+  }
+
+  // The turn that a task came from, or undefined.
+  turn(chatId, turnId) {
+    return this.#read(chatId, `turn-${turnId}.json`);
+  }
+
+  // What has lately been delivered to a chat.
+  news(chatId) {
+    return this.#read(chatId, "chat.json")?.news ?? [];
+  }
+
+  // Lets a command that runs in a session find the turn that is going on there.
+  publish(session, turn) {
+    const file = this.#liveFile(session);
+    fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+    fs.writeFileSync(`${file}.new`, JSON.stringify(turn), { mode: 0o600 });
+    fs.renameSync(`${file}.new`, file);
+  }
+
+  withdraw(session) {
+    fs.rmSync(this.#liveFile(session), { force: true });
+  }
+
+  #liveFile(session) {
+    return path.join(this.installation.chats, `live-${digest(session)}.json`);
+  }
+
+  #read(...names) {
+    try {
+      return JSON.parse(fs.readFileSync(path.join(this.installation.chats, ...names), "utf8"));
+    } catch {
+      return undefined;
+    }
+  }
+}

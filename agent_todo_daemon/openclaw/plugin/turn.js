@@ -1,0 +1,56 @@
+// One turn of an agent in a chat: what it was asked, what it could do and did, and what it said.
+import { randomBytes } from "node:crypto";
+
+import { chatOf } from "./messages.js";
+
+const LONGEST_TEXT = 50_000;
+const SILENCE = /^\s*(NO_REPLY|HEARTBEAT_OK)?\s*$/;
+
+export class Turn {
+  id = randomBytes(8).toString("hex");
+  tools = null; // Unknown until the model is called.
+  limits = ["unknown"];
+  isCovered = false; // OpenClaw itself will come back to the chat.
+  #sentByTool = "";
+
+  constructor(message, agent) {
+    this.message = message;
+    this.agent = agent;
+  }
+
+  used({ toolName, params, result, error }) {
+    if (error || result?.isError || ["error", "forbidden"].includes(result?.details?.status)) return;
+    if (toolName === "tool_call") return; // The tool that it called has been reported already.
+    const addsJob = ["cron", "automations"].includes(toolName) && params.action === "add";
+    const addsJobByShell = /\bopenclaw\s+(cron|automations)\s+(add|create)\b/.test(params.command);
+    this.isCovered ||= addsJob || addsJobByShell || toolName === "sessions_spawn";
+    // What was said before further work is no last word: the work may have kept the promise.
+    this.#sentByTool = toolName === "message" && this.#isToOwnChat(params) ? params.message : "";
+  }
+
+  // What the chat heard last, given the text with which the model ended.
+  lastWords(ending) {
+    const texts = [this.#sentByTool, ending].filter((text) => text && !SILENCE.test(text));
+    return texts.join("\n\n").slice(-LONGEST_TEXT);
+  }
+
+  toJSON() {
+    const { chat, session, sender, senderName, text } = this.message;
+    const { id, agent, tools, limits } = this;
+    const request = text.slice(0, LONGEST_TEXT);
+    return { id, chat, agent, session, sender, sender_name: senderName, request, tools, limits };
+  }
+
+  #isToOwnChat({ channel, target, to, message }) {
+    const { chat } = this.message;
+    const named = chatOf(channel ?? chat.channel, chat.account, `${target ?? to ?? chat.to}`, chat.thread);
+    return typeof message === "string" && named.id === chat.id;
+  }
+}
+
+export function endingOf(messages) {
+  const last = messages.at(-1);
+  if (last?.role !== "assistant") return "";
+  if (typeof last.content === "string") return last.content;
+  return last.content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+}
