@@ -25,14 +25,6 @@ class OpenClaw:
     config: str = ""
     processes: Processes = field(default_factory=Processes, compare=False)
 
-    def wake(self, agent_id: str, message: str, key: str) -> None:
-        """Queue one turn. For five minutes at least, the same key queues no second one."""
-        parameters = {"agentId": agent_id, "message": message, "idempotencyKey": key}
-        self.run("gateway", "call", "agent", "--params", json.dumps(parameters))
-
-    def check_gateway(self) -> None:
-        self.run("gateway", "call", "health")
-
     def workspaces(self) -> dict[str, str]:
         """Return OpenClaw's own roster."""
         listed = self.run("agents", "list")

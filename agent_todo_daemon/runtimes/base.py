@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Protocol
 
@@ -14,7 +14,7 @@ class RunRequest:
 
     `run_id` is never used twice. `session` is the conversation that the turn belongs to, for a
     runtime that has them. `folder` is a private one of the daemon's, for this agent's runs. It
-    may not exist yet.
+    may not exist yet. `spared` names the processes that tasks wait for, whenever it is asked.
     """
 
     run_id: str
@@ -24,6 +24,7 @@ class RunRequest:
     message: str
     session: str
     folder: str
+    spared: Callable[[], Collection[int]] = field(default=tuple, compare=False)
 
 
 class Ending(StrEnum):
@@ -71,7 +72,10 @@ class Run(Protocol):
     """A turn that is being watched."""
 
     def stop(self) -> None:
-        """Ask for the turn and its commands to be stopped. `Ended` follows once they are."""
+        """Ask for the turn and its commands to be stopped, except those that are spared.
+
+        `Ended` follows once they are.
+        """
 
 
 class Runtime(Protocol):

@@ -188,7 +188,9 @@ class CommandRun:
             if self._is_stop_asked or self._is_too_long:
                 self._was_stopped = True
                 if pid:
-                    stop_session(pid, set(self._spared()) - {pid}, TIME_TO_END)
+                    stop_session(
+                        pid, {*self._spared(), *self._request.spared()} - {pid}, TIME_TO_END
+                    )
                 return
             self._news.wait(_LOOK_EVERY)
             self._news.clear()
