@@ -28,13 +28,23 @@ class Reading(NamedTuple):
 
 _WORDS = "DONE|ASK|FAILED|WAIT|DROP"
 # With a space or a dash only in capitals, since "Task failed" opens ordinary sentences.
-_VERDICT = rf"(?:(?i:TASK\\?_(?P<word>{_WORDS}))|TASK[ -](?P<spaced>{_WORDS}))(?!_*[A-Za-z0-9])"
-_OPENING = re.compile(rf"(?P<before>(?:\d{{1,3}}[.)] )?[\W_]{{0,20}}?){_VERDICT}(?P<rest>.*)")
-_TRAILING = re.compile(rf"(?<![A-Za-z0-9])[*_`]{{0,3}}{_VERDICT}[*_`.。!]{{0,5}}$")
-_FENCE = re.compile(r" {0,3}(?:[-*] )?(`{3,}(?=[^`]*$)|~{3,})")
+_WORD = rf"(?:(?i:TASK\\?[_＿](?P<word>{_WORDS}))|TASK(?:[ -]|: ?)(?P<spaced>{_WORDS}))"
+_PART_OF_A_NAME = r"_*[A-Za-z0-9]|\(\)|\.[a-z]|/[a-z]"  # As in task_done() or task_done.py.
+_VERDICT = rf"{_WORD}(?!{_PART_OF_A_NAME})"
+_TAG = r"</?[A-Za-z]{1,20}>"
+_LIST_MARK = r"(?:\d{1,3}[.)] |[-*+] )?(?:\[[xX]\] )?"
+_OPENING = re.compile(rf"(?P<before>{_LIST_MARK}(?:{_TAG}|[\W_]){{0,20}}?){_VERDICT}(?P<rest>.*)")
+# Further on in a line, only capitals tell a verdict from a name such as `queue.task_done`.
+_MISPLACED = re.compile(
+    r"(?:^\W{0,5}(?i:(?:final )?(?:verdict|status))[*_]{0,2}[:：][*_]{0,2} ?)?"
+    rf"(?<![A-Za-z0-9])[*_`]{{0,3}}TASK\\?_(?:WAIT(?::? \d\w{{0,9}})?|{_WORDS})[*_`.。!]{{0,5}}$"
+)
+_FENCE = re.compile(r" {0,3}(?:\d{1,3}[.)] |[-*+] )?(`{3,}(?=[^`]*$)|~{3,})")
+_CODE_OR_QUOTATION = re.compile(r" {4}| {0,3}\t|\s*(?:[-*+] +)?>")
 _QUOTE_MARKS = "\"'“‘「『«"
 _CLOSING_MARKS = "*_`~\"'”’」』»])）】>"
-_SEPARATORS = " \t:：,，.。;；!！—–"
+_LEAD_IN = re.compile(r"(?:[\s:：,，。;；!！—–]|\.(?![\w/])|- )*")
+_AROUND_AN_ARGUMENT = " =([<（【)]>）】"
 
 
 def read_reply(reply: str) -> Reading:
@@ -42,14 +52,15 @@ def read_reply(reply: str) -> Reading:
     verdict, argument, kept = None, "", []
     for line, is_prose in _lines(reply):
         match = _OPENING.fullmatch(line.strip()) if is_prose else None
-        rest = _rest_of(match) if match else None
-        if match and rest is not None:
-            verdict = Verdict[(match["word"] or match["spaced"]).upper()]
-            argument = rest if verdict is Verdict.WAIT else ""
-            if rest and not argument:
-                kept.append(rest)
-        else:  # One at the end of a sentence does not count, but a person is not shown it either.
-            kept.append(_TRAILING.sub("", line.rstrip()).rstrip() if is_prose else line)
+        found = Verdict[(match["word"] or match["spaced"]).upper()] if match else None
+        rest = _rest_of(match, found is Verdict.WAIT) if match else None
+        if rest is None:
+            kept.append(_without_misplaced(line) if is_prose else line)
+        elif found is Verdict.WAIT:
+            verdict, argument = found, rest.strip(_AROUND_AN_ARGUMENT)
+        else:
+            verdict, argument = found, ""
+            kept += filter(None, [_without_misplaced(rest)])
     return Reading(verdict, "\n".join(kept).strip(), argument)
 
 
@@ -57,21 +68,36 @@ def _lines(reply: str) -> Iterator[tuple[str, bool]]:
     """Yield each line, and whether it is outside code and block quotations."""
     fence = ""
     for line in re.split(r"\r\n|\r|\n", reply.removeprefix("\ufeff")):
-        mark = match[1] if (match := _FENCE.match(line)) else ""
         if fence:
             yield line, False
-            fence = "" if mark.startswith(fence) and line.strip() == mark else fence
+            is_closing = line.strip().startswith(fence) and not line.strip().strip(fence[0])
+            fence = "" if is_closing else fence
         else:
-            fence = mark
-            yield line, not (mark or line.startswith(("    ", "\t")) or line.lstrip()[:1] == ">")
+            fence = match[1] if (match := _FENCE.match(line)) else ""
+            yield line, not (fence or _CODE_OR_QUOTATION.match(line))
 
 
-def _rest_of(match: re.Match[str]) -> str | None:
-    """Return what follows the verdict on its line, or None if the line only quotes the word."""
-    opened = "".join(mark for mark in match["before"].removeprefix("* ") if mark in "*_`")
-    rest = match["rest"].lstrip(_CLOSING_MARKS).lstrip(_SEPARATORS).removeprefix("- ")
-    if opened and not match["rest"].startswith(opened[-1]):  # Emphasis closes further on.
+def _without_misplaced(line: str) -> str:
+    """A verdict at the end of a sentence does not count, but a person is not shown it either."""
+    return _MISPLACED.sub("", line.rstrip()).rstrip()
+
+
+def _rest_of(match: re.Match[str], takes_argument: bool) -> str | None:
+    """Return what follows the verdict on its line, or None if the line only speaks of the word."""
+    before, rest = match["before"], match["rest"]
+    for tag in re.findall(_TAG, before):
+        rest = rest.replace(tag.replace("<", "</"), "", 1)
+    opened = "".join(mark for mark in before.removeprefix("* ") if mark in "*_`")
+    is_closed = not opened or rest.startswith(opened[-1])
+    is_quoted_alone = any(mark in before for mark in _QUOTE_MARKS)
+    if is_quoted_alone and takes_argument and rest[:1] in " :" and rest[-1:] in _CLOSING_MARKS:
+        rest, is_quoted_alone = rest[:-1], False
+    rest = rest.lstrip(_CLOSING_MARKS)
+    if not is_closed:  # Emphasis closes further on.
         rest = rest.replace(opened[::-1], "", 1)
+    rest = _LEAD_IN.sub("", rest, count=1).strip()
     if not any(map(str.isalnum, rest)):
         return ""
-    return None if any(mark in match["before"] for mark in _QUOTE_MARKS) else rest.strip()
+    is_table_row = "|" in before and rest.startswith("|")
+    is_assignment = rest.startswith("=") and not takes_argument
+    return None if is_quoted_alone or is_table_row or is_assignment else rest

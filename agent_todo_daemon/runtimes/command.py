@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import fcntl
 import json
+import logging
 import os
+import re
 import subprocess
 import tempfile
 import threading
@@ -21,6 +23,8 @@ from agent_todo_daemon.runtimes.base import Accepted, Activity, Ended, Ending, R
 from agent_todo_daemon.workspace.encoding import to_bytes
 from agent_todo_daemon.workspace.files import DATA_FOLDER, Files
 
+log = logging.getLogger(__name__)
+
 # In the workspace, so that no other daemon, and no loss of our state, gives a command a twin.
 TURN_LOCK = f"{DATA_FOLDER}/turn.lock"
 TIME_TO_END = 4.0
@@ -28,6 +32,7 @@ _LOOK_EVERY = 0.25
 _LARGEST_OUTPUT = 1024 * MIB
 _ERROR_KEPT = 1_000
 _RECORD, _OUT, _ERR = "command.json", "command.out", "command.err"
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")  # Some programs colour even a file.
 
 
 class CommandRuntime:
@@ -99,6 +104,9 @@ class CommandRun:
                 ended = work()
             except AgentTodoError as error:
                 ended = Ended(Ending.UNAVAILABLE, error=str(error), did_work=False)
+            except Exception as error:  # The daemon would otherwise wait for this run for ever.
+                log.exception("Unexpected error in the run %s", self._request.run_id)
+                ended = Ended(Ending.LOST, error=repr(error))
             self._report(ended)
 
         try:
@@ -117,15 +125,16 @@ class CommandRun:
                 fcntl.flock(lock, fcntl.LOCK_UN)  # What it left in the background has a copy.
         except Busy:
             raise Refused("An earlier command is still running.") from None
-        self._save(status=process.returncode)
+        self._save(status=process.returncode, stopped=self._was_stopped)
         return self._ending(process.returncode)
 
     def find_again(self) -> Ended:
         record = self._load()
         if record.get("run") == self._request.run_id:
             self._report(Accepted())
+            self._was_stopped = bool(record.get("stopped"))
             if pid := record.get("pid"):
-                self._watch(pid, lambda: process_identity(pid) == (record["process"] or None))
+                self._watch(pid, lambda: process_identity(pid) == (record.get("process") or None))
                 self._workspace.remove(TURN_LOCK)
             elif "status" not in record:
                 self._watch(0, self._is_turn_taken)
@@ -205,6 +214,8 @@ class CommandRun:
         if not status:
             return Ended(Ending.REPLIED if status == 0 or reply.strip() else Ending.LOST, reply)
         headline = Phrase("The command exited with status {status}.", status=status)
+        if status < 0:
+            headline = Phrase("The command was ended by signal {number}.", number=-status)
         return Ended(Ending.FAILED, error=f"{headline} {complaint or reply[-_ERROR_KEPT:]}".strip())
 
     def _is_turn_taken(self) -> bool:
@@ -221,7 +232,7 @@ class CommandRun:
 
     def _text_of(self, name: str) -> str:
         with suppress(OSError), open(self._files.path(name), "rb") as file:
-            return end_of(file)
+            return _TERMINAL_CODE.sub("", end_of(file))
         return ""
 
     def _save(self, **facts: object) -> None:

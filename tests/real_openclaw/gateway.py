@@ -12,8 +12,10 @@ from pathlib import Path
 from tests.support.home import ROOT, free_port, wait_for, write
 
 NEW, OLD = "2026.9.6", "2026.3.24"
+PATIENCE = 240
 NODE = shutil.which("node")
 PRELOAD = Path(__file__).with_name("loopback-only.cjs")
+_SLOWLY = ("--timeout", "120000")
 
 
 def environment(version, home):
@@ -30,18 +32,25 @@ def environment(version, home):
 
 
 class Gateway:
-    def __init__(self, version, home, model):
+    """`agents` has further agents' entries, by their ids."""
+
+    def __init__(self, version, home, model, agents=None):
         self.version = version
         self.model = model
         self.environment = environment(version, home)
         self._home = home
         self._port = free_port()
         self._process = None
+        self._more_agents = agents or {}
         self.configure()
 
     @property
     def home(self):
         return self._home
+
+    @property
+    def config_file(self):
+        return self._home / ".openclaw" / "openclaw.json"
 
     @property
     def is_running(self):
@@ -75,13 +84,14 @@ class Gateway:
             "agents": {"defaults": {"model": {"primary": "test/m"}, **agent_defaults}},
         }
         agents = {"main": {"default": True, "workspace": "~/main"}, "ops": {"workspace": "~/ops"}}
+        agents |= self._more_agents
         if self.version == NEW:
             config["telemetry"] = {"enabled": False}
             config["models"]["catalogRefresh"] = {"enabled": False}
             config["agents"]["entries"] = agents
         else:
             config["agents"]["list"] = [{"id": name} | agent for name, agent in agents.items()]
-        write(self._home / ".openclaw" / "openclaw.json", json.dumps(config))
+        write(self.config_file, json.dumps(config))
 
     def start(self):
         with (self._home / "gateway.log").open("ab") as log:
@@ -116,6 +126,9 @@ class Gateway:
 
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json"))
+
+    def call(self, method, **params):
+        return self.json("gateway", "call", method, "--params", json.dumps(params), *_SLOWLY)
 
     def _is_ready(self):
         assert self._process.poll() is None, self.log

@@ -20,6 +20,7 @@ _DONE = re.compile(r"^/.* done .*$", re.MULTILINE)
 class Model(ThreadingHTTPServer):
     """`requests` holds the time and the last message of each, and `conversations` all its messages.
 
+    `tools` names those that the last request offered, and `sizes` has each request's characters.
     Clear `may_answer` to hold a turn.
     """
 
@@ -27,6 +28,7 @@ class Model(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.requests = []
         self.conversations = []
+        self.tools, self.sizes = [], []
         self.may_answer = threading.Event()
         self.may_answer.set()
         self.script = Script(_do_as_told)
@@ -42,7 +44,7 @@ class Model(ThreadingHTTPServer):
         self.script(_do_as_told)
         self.script.release_all()
         self.may_answer.set()
-        self.requests, self.conversations = [], []
+        self.requests, self.conversations, self.sizes = [], [], []
 
     @property
     def wakes(self):
@@ -76,7 +78,10 @@ def _next_command(messages):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        request = json.loads(body)
+        self.server.sizes.append(len(body))
+        self.server.tools = [tool["function"]["name"] for tool in request.get("tools", [])]
         messages = [(message["role"], _text_of(message)) for message in request["messages"]]
         messages = [(role, text) for role, text in messages if not text.startswith(_OPENCLAWS_OWN)]
         self.server.conversations.append(messages)
