@@ -1,17 +1,21 @@
 """What every runtime must do. Each is driven by the same scripted steps."""
 
+import os
 import re
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import psutil
 import pytest
 
 from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.runtimes.base import Accepted, Ended, Ending
+from agent_todo_daemon.runtimes.command import CommandRuntime
+from tests.runtimes.scripted_command import ScriptedCommand
 from tests.support.gateway import NEW, OLD, StandInGateway
 from tests.support.home import wait_for
-from tests.support.runs import Runs, is_alive, wait_for_pid
+from tests.support.runs import Runs, Watched, is_alive, wait_for_pid
 from tests.support.script import Exec, Say, Stall
 
 
@@ -36,24 +40,40 @@ class Subject:
 
 
 @contextmanager
-def openclaw(home, version, hide_token):
+def openclaw(home, version, hide_token, yield_after):
     with StandInGateway(home, version) as gateway:
         (ops,) = gateway.agents("ops", hide_token=hide_token)
+        gateway.yield_after = yield_after
         with Runs(home.path, ops.path) as runs:
             yield Subject(runs, ops.path, gateway.script, gateway.kill, [])
 
 
+@contextmanager
+def command(home, _):
+    workspace = home.workspace("ops").path
+    with ScriptedCommand(home) as agent:
+        runs = Runs(home.path, workspace, lambda: CommandRuntime([str(agent.program)], os.environ))
+        yield Subject(runs, workspace, agent.script, agent.program.unlink, [])
+
+
 RUNTIMES = {
-    "socket-new": lambda home: openclaw(home, NEW, hide_token=False),
-    "socket-old": lambda home: openclaw(home, OLD, hide_token=False),
-    "program-new": lambda home: openclaw(home, NEW, hide_token=True),
-    "program-old": lambda home: openclaw(home, OLD, hide_token=True),
+    "socket-new": lambda home, after: openclaw(home, NEW, False, after),
+    "socket-old": lambda home, after: openclaw(home, OLD, False, after),
+    "program-new": lambda home, after: openclaw(home, NEW, True, after),
+    "program-old": lambda home, after: openclaw(home, OLD, True, after),
+    "command": command,
 }
 
 
+@pytest.fixture
+def yield_after():
+    """The seconds after which OpenClaw lets a command go on in the background."""
+    return 10
+
+
 @pytest.fixture(params=RUNTIMES)
-def subject(request, home):
-    with RUNTIMES[request.param](home) as subject:
+def subject(request, home, yield_after):
+    with RUNTIMES[request.param](home, yield_after) as subject:
         yield subject
 
 
@@ -98,6 +118,28 @@ def test_stopping_ends_the_turn_and_its_command(subject):
     wait_for(lambda: not is_alive(pid))
 
 
+@pytest.mark.parametrize("yield_after", [1])
+@pytest.mark.parametrize("then", ["", "wait"], ids=["its command is over", "its command goes on"])
+def test_stopping_spares_a_process_that_a_task_waits_for(subject, then):
+    awaited, other = subject.workspace / "awaited", subject.workspace / "other"
+    lingers = "wait" if subject.runs.runtime.has_sessions else ""  # Only OpenClaw would go on.
+    subject.script(
+        Exec(f"sleep 600 & echo $! > other; {lingers}"),
+        Exec(f"sleep 600 & echo $! > awaited; {then}"),
+        Stall(),
+    )
+    request = replace(subject.runs.request(), spared=lambda: [int(awaited.read_text())])
+    watched = Watched(request, subject.runs.runtime.start, 60)
+    wait_for_pid(awaited)
+    try:
+        watched.run.stop()
+        assert watched.end().ending is Ending.STOPPED
+        wait_for(lambda: not is_alive(other))
+        assert is_alive(awaited)
+    finally:
+        psutil.Process(int(awaited.read_text())).kill()
+
+
 def test_stopping_at_once_ends_the_run(subject):
     subject.script(Stall())
     watched = subject.runs.start()
@@ -114,12 +156,14 @@ def test_stopping_a_run_that_is_over_reports_nothing_more(subject):
     assert first.end() is ended
 
 
-def test_runs_go_side_by_side_and_keep_their_replies_apart(subject):
+def test_runs_go_side_by_side_and_keep_their_replies_apart(subject, home):
     slow = Stall("Slow.")
     subject.script(slow, "Quick.")
     first = subject.runs.start()
     wait_for(slow.reached.is_set, 60)
-    assert subject.runs.start().end().reply.strip() == "Quick."
+    elsewhere = str(home.workspace("elsewhere").path)  # A workspace has one run at a time.
+    request = replace(subject.runs.request(), workspace=elsewhere, folder=f"{elsewhere}-runs")
+    assert Watched(request, subject.runs.runtime.start, 60).end().reply.strip() == "Quick."
     assert not first.has_ended
     slow.release()
     assert first.end().reply.strip() == "Slow."

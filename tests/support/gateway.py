@@ -293,6 +293,7 @@ class StandInGateway:
         def add(role, text, *blocks, **more):
             content = [{"type": "text", "text": text}] if text else []
             rows.append({"role": role, "content": content + list(blocks), **more})
+            rows[-1]["timestamp"] = _now()
             if self.version == NEW and role != "user":
                 rows[-1]["__openclaw"] = {"runId": turn.id}
             session.rows.append(rows[-1])

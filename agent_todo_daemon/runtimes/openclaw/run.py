@@ -32,6 +32,7 @@ from agent_todo_daemon.runtimes.openclaw.stopping import (
     abort,
     abort_at_once,
     stop_background_commands,
+    would_kill_spared,
 )
 from agent_todo_daemon.runtimes.openclaw.transcript import Turn, provenance
 
@@ -142,7 +143,7 @@ class OpenClawRun:
                 await self._changed.wait()
                 continue
             is_going = False
-            if self._is_stopping and not was_stopping:
+            if self._is_stopping and not was_stopping and not self._request.spared():
                 was_stopping = True
                 with suppress(GatewayError):
                     await abort_at_once(self._gateway, self._request.session, self._turn.ids[-1])
@@ -190,9 +191,7 @@ class OpenClawRun:
         if self._coming or (state.is_going and not self._answer):
             self._in_doubt_since = None
             if self._is_stopping:
-                with suppress(GatewayError):
-                    await abort(self._gateway, self._request.session, state, self._has_begun)
-                await stop_background_commands(self._gateway, self._request.session, state.turn)
+                await self._stop_turn(state)
             return None
         if state.awaits_resuming and not self._has_doubted_for(RESUMING_LIMIT):
             return None
@@ -202,8 +201,19 @@ class OpenClawRun:
             error = Phrase("The run never reached OpenClaw's gateway.")
             return Ended(Ending.UNAVAILABLE, error=str(error), did_work=False)
         if self._is_stopping:
-            await stop_background_commands(self._gateway, self._request.session, state.turn)
+            await self._stop_commands(state.turn)
         return self._outcome(state)
+
+    async def _stop_turn(self, state: RunState) -> None:
+        """This is tried again for as long as the turn goes on."""
+        if not would_kill_spared(self._gateway, state.turn, self._request.spared()):
+            with suppress(GatewayError):
+                await abort(self._gateway, self._request.session, state, self._has_begun)
+        await self._stop_commands(state.turn)
+
+    async def _stop_commands(self, turn: Turn) -> None:
+        request = self._request
+        await stop_background_commands(self._gateway, request.session, turn, request.spared())
 
     def _outcome(self, state: RunState) -> Ended:
         turn = state.turn
@@ -260,6 +270,8 @@ class OpenClawRun:
             self._has_begun = True
             self._used_tool |= stream == "tool"
             self._tell(Activity(stream == "tool"))
+            if self._is_stopping and (stream, phase) == ("tool", "result"):
+                self._changed.set()  # The stop may have been waiting for this command.
         is_near = is_own or dig(payload, "sessionKey") == self._request.session.lower()
         if is_near and stream == "lifecycle" and phase in ("start", "end", "error"):
             self._changed.set()

@@ -7,6 +7,7 @@ import re
 import signal
 import sys
 import time
+from collections.abc import Collection
 from contextlib import suppress
 
 from agent_todo_daemon.errors import Refused
@@ -21,6 +22,19 @@ from agent_todo_daemon.runtimes.openclaw.sessions import is_ours
 from agent_todo_daemon.runtimes.openclaw.transcript import Turn
 
 _START_TOLERANCE = 5  # Seconds between the gateway's note of a command's start and the system's.
+_CLOCK_TOLERANCE = 1  # `ps` gives whole seconds.
+
+
+def would_kill_spared(gateway: Gateway, turn: Turn, spared: Collection[int]) -> bool:
+    """An abort kills the command that the turn is waiting for, with all that this has started."""
+    since = turn.open_call_since
+    if since is None or not is_local(gateway.installation.config):
+        return False
+    for pid in spared:
+        with suppress(OSError, ValueError, Refused):
+            if time.time() - _age(pid) > since - _CLOCK_TOLERANCE:
+                return True
+    return False
 
 
 async def abort_at_once(gateway: Gateway, session: str, run_id: str) -> None:
@@ -49,9 +63,12 @@ async def _interrupt(gateway: Gateway, session: str) -> None:
     await gateway.request("sessions.steer", {"key": session, "message": "/stop"})
 
 
-async def stop_background_commands(gateway: Gateway, session: str, turn: Turn) -> None:
+async def stop_background_commands(
+    gateway: Gateway, session: str, turn: Turn, spared: Collection[int]
+) -> None:
     """A command goes to the background after ten seconds, and no abort reaches it there."""
-    if not (commands := turn.background_commands):
+    kept = {relative for pid in spared for relative in _lineage(pid)}
+    if not (commands := [c for c in turn.background_commands if c.get("pid") not in kept]):
         return
     with suppress(GatewayError):
         if await gateway.generation() == NEW:
@@ -70,6 +87,16 @@ async def stop_background_commands(gateway: Gateway, session: str, turn: Turn) -
         for command in commands:
             with suppress(OSError, LookupError, TypeError, ValueError, Refused):
                 _kill(command["pid"], command["startedAt"] / 1000)
+
+
+def _lineage(pid: int) -> list[int]:
+    """Return the process, and each one whose end as a command would take it along."""
+    import psutil
+
+    with suppress(OSError, psutil.Error):
+        parents = (parent.pid for parent in psutil.Process(pid).parents())
+        return [pid, os.getpgid(pid), os.getsid(pid), *parents]
+    return []
 
 
 def _kill(pid: int, started_at: float) -> None:

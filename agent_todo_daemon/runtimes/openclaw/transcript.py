@@ -53,6 +53,16 @@ class Turn:
         return any(row.get("role") == "toolResult" or _blocks(row, "toolCall") for row in self.rows)
 
     @property
+    def open_call_since(self) -> float | None:
+        """When the model was asked for the tool calls that still lack a result, in seconds."""
+        for results, row in enumerate(reversed(self.rows)):
+            if row.get("role") == "assistant":
+                is_open = len(_blocks(row, "toolCall")) > results
+                began = row.get("timestamp")
+                return (began / 1000 if isinstance(began, int) else 0) if is_open else None
+        return None
+
+    @property
     def background_commands(self) -> list[dict[str, Any]]:
         """The `sessionId`, `pid` and `startedAt` of each command that outlasted its `exec` call."""
         results = (dig(row, "details") for row in self.rows if row.get("toolName") == "exec")
