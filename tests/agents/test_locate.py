@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from agent_todo_daemon import AgentTodoError, add_task, list_tasks
+from agent_todo_daemon import AgentTodoError, __version__, add_task, list_tasks
 from tests.support.home import run, todo, write
 
 
@@ -190,3 +190,12 @@ def test_the_python_interface(ws):
     assert list_tasks(workspace=ws.path) == [task] == ws("list", "--json").json
     with pytest.raises(AgentTodoError, match="not one of"):
         add_task("x", workspace=ws.path, priority="soon")
+
+
+def test_a_workspace_keeps_its_settings_across_a_change_of_version(home, ws):
+    settings = write(home.path / "own.yaml", "timezone: Asia/Shanghai")
+    ws("--config", settings, "init")
+    cache = ws.data / "cache.json"
+    assert __version__ in cache.read_text()
+    write(cache, cache.read_text().replace(__version__, "0.0.1"))
+    assert ws.show(ws.add())["created_at"].endswith("+08:00")

@@ -264,3 +264,13 @@ def test_python_dash_m_ignores_modules_in_the_current_folder(ws):
         run(sys.executable, "-P", "-m", "agent_todo_daemon", "start", cwd=ws.path).out
         == "HEARTBEAT_OK\n"
     )
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize(
+    "command", ["list --json", "list", "list --archived --json", "status", "log"]
+)
+def test_output_that_is_lost_is_an_error(ws, command):
+    ws.add()
+    line = f"'{SCRIPTS}/agent-todo' --workspace '{ws.path}' {command} >/dev/full"
+    assert "could not be written" in run("/bin/sh", "-c", line, status=1).err

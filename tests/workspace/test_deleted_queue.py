@@ -1,0 +1,54 @@
+"""A queue that vanishes with open tasks is reported like a damaged one, and can be brought back."""
+
+import pytest
+
+from tests.support.home import todo, wait_for
+from tests.support.webhook import Webhook
+
+
+def titles(ws):
+    return sorted(task["title"] for task in ws.stored)
+
+
+def test_repair_brings_the_tasks_back_after_new_writes(home):
+    main, coder = home.agents("main", "coder")
+    coder.add("Before")
+    coder.tasks_file.unlink()
+    assert "has been deleted" in main("dispatch", "After", "--to-agent", "coder").err
+    assert "has been deleted" in coder("add", "Later").err
+    assert "has been deleted" in todo("doctor", status=1).out
+    assert "has been deleted" in todo("status").out
+    todo("doctor", "--repair")
+    assert titles(coder) == ["After", "Before", "Later"]
+    assert not coder("add", "All is well").err
+
+
+def test_two_deletions_in_a_row_lose_nothing(ws):
+    for title in ("First", "Second"):
+        ws.add(title)
+        ws.tasks_file.unlink()
+    ws.add("Third")
+    ws("doctor", "--repair")
+    assert titles(ws) == ["First", "Second", "Third"]
+
+
+def test_a_queue_with_nothing_open_may_be_deleted(ws):
+    ws("done", ws.add())
+    ws.tasks_file.unlink()
+    assert not ws("add", "Anew").err
+    ws("doctor")
+
+
+@pytest.mark.parametrize("what", ["the file", "the folder"])
+def test_the_daemon_alerts_and_repair_restores(home, what):
+    (coder,) = home.agents("coder")
+    with Webhook() as hook:
+        home.settings(f"alerts: ['{hook.url}']\ndefaults: {{wake: off}}")
+        coder.add("Precious")
+        home.daemon()
+        wait_for(lambda: "Precious" in coder.inbox)
+        (coder.tasks_file if what == "the file" else coder.data).rename(home.path / "trash")
+        wait_for(lambda: "has been deleted" in str(hook.received))
+        home.stop_daemons()
+    todo("doctor", "--repair")
+    assert titles(coder) == ["Precious"]
