@@ -55,7 +55,7 @@ class Caller:
         if (task := running_task(queue)) and task.is_started:
             return task
         # It may have ended its task first, and queue the next afterwards.
-        last = max(queue.tasks, key=lambda task: task.heard_at or LONG_AGO, default=None)
+        last = max(queue.active(), key=lambda task: task.heard_at or LONG_AGO, default=None)
         if last and last.heard_at and not last.runs and after(last.heard_at, _JUST_NOW) > now:
             return last
         return queue.lookup(self.task_id) if self.task_id else None

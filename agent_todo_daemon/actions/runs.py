@@ -57,7 +57,9 @@ Planner = Callable[[AgentSpec, Task], RunPlan | None]
 
 
 def take_news(agent: Agent, queue: Queue, news: RunNews, now: datetime) -> None:
-    found = next(((t, r) for t in queue.tasks if (r := t.open_run) and r.id == news.run_id), None)
+    found = next(
+        ((t, r) for t in queue.active() if (r := t.open_run) and r.id == news.run_id), None
+    )
     if not found:
         return
     task, run = found

@@ -26,7 +26,7 @@ class Alert:
 def owed_alerts(queue: Queue, agent_id: str) -> list[Alert]:
     return [
         Alert(f"{task.id} {owed}", *_wording(deliveries.kind_of(owed), task, agent_id))
-        for task in queue.tasks
+        for task in queue.active()
         for owed in task.alerts_owed
         if _still_holds(deliveries.kind_of(owed), task)
     ]

@@ -68,7 +68,7 @@ def _hold(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
 
 
 def _of_request(queue: Queue, task: Task) -> list[Task]:
-    return [other for other in queue.tasks if other.request == task.request]
+    return [other for other in queue.active() if other.request == task.request]
 
 
 def _agent_of(task: Task, policy: Policy) -> str:

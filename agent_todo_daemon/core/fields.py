@@ -24,10 +24,11 @@ class Record:
     """A stored object behind `Field`s. `on_change` is called whenever one gets a new value."""
 
     __slots__ = ("_stored", "on_change")
-    FIELDS: ClassVar[dict[str, Field[Any]]]
+    FIELDS: ClassVar[dict[str, Field[Any]]] = {}
 
     def __init_subclass__(cls) -> None:
-        cls.FIELDS = {name: field for name, field in vars(cls).items() if isinstance(field, Field)}
+        own = {name: field for name, field in vars(cls).items() if isinstance(field, Field)}
+        cls.FIELDS = cls.FIELDS | own
 
     def __init__(
         self, stored: dict[str, Any], on_change: Callable[[], None] = lambda: None

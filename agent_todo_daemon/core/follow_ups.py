@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime
+from itertools import islice
 
 from agent_todo_daemon.core import chains, lifecycle
 from agent_todo_daemon.core.policy import Policy
@@ -34,9 +35,9 @@ def tell_sender(
 def withdraw(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
     """Cancel the unread follow-ups on this task, since what they say no longer holds."""
     source, reason = f"task:{task.id}", Phrase("it is out of date").render(policy.language)
-    for other in queue.tasks:
+    for other in queue.with_text("source", source):
         is_unread = not other.is_finished and not other.is_started and not other.open_run
-        if is_unread and other.source == source and other.task_type == FOLLOW_UP:
+        if is_unread and other.task_type == FOLLOW_UP:
             lifecycle.cancel(queue, other, reason, policy, now)
             other.notices_owed = []
 
@@ -57,7 +58,7 @@ def _is_awaited(queue: Queue, awaited: Task) -> bool:
         awaited.id in task.depends_on
         or awaited.id == task.wait_task
         or task.id == awaited.parent_id
-        for task in queue.tasks
+        for task in (*islice(queue.plans_above(awaited), 1), *queue.active())
         if not task.is_finished and not task.is_started
     )
 

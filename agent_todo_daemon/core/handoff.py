@@ -47,7 +47,9 @@ def move(queue: Queue, task: Task, receiver: str, policy: Policy, now: datetime)
     that was handed to us goes back to its sender, who hands it on.
     """
     refusals.unless_open_here(task)
-    is_needed = any(task.id in other.depends_on for other in queue.tasks if not other.is_finished)
+    is_needed = any(
+        task.id in other.depends_on for other in queue.active() if not other.is_finished
+    )
     if open_steps(queue, task) or (task.delegated_by and is_needed):
         raise Refused(
             "Task {id} cannot be moved, since it has open steps or other tasks here need it.",
@@ -74,7 +76,7 @@ def is_held_back(queue: Queue, record: Task, now: datetime) -> Phrase | None:
 
 
 def owed_deliveries(queue: Queue, now: datetime) -> list[Task]:
-    return [t for t in queue.tasks if owes_delivery(t) and not is_held_back(queue, t, now)]
+    return [t for t in queue.active() if owes_delivery(t) and not is_held_back(queue, t, now)]
 
 
 def offer_of(queue: Queue, record: Task) -> Task:

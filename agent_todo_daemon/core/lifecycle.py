@@ -243,7 +243,7 @@ def delegate(queue: Queue, record: Task, now: datetime, event: str = "delegated"
 
 def hear_from_agent(queue: Queue, task: Task, now: datetime) -> None:
     task.heard_at, task.told_to_go_on = now, False
-    for other in queue.tasks:
+    for other in queue.active():
         if other.passed_over_at:
             other.passed_over_at = None
             deliveries.drop_alerts(other, deliveries.SILENT_ALERT)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from datetime import datetime
-from itertools import islice
+from itertools import filterfalse, islice
+from operator import attrgetter
 
+from agent_todo_daemon.core.backlog import PackedTask
 from agent_todo_daemon.core.clock import LONG_AGO, time_text
 from agent_todo_daemon.core.deliveries import owes_anything
-from agent_todo_daemon.core.task import Task
+from agent_todo_daemon.core.task import Status, Task
 from agent_todo_daemon.errors import NotFound, Refused
 
 TYPE_CHECKING = False
@@ -41,11 +44,15 @@ class Queue:
         self.redrew_inbox = False
         self.lost: list[Task] = []  # Open tasks that went with a deleted `tasks.json`.
         self._search_archive = search_archive
-        self._by_id = {task.id: task for task in tasks}
+        self._by_id: dict[str, Task] = {}
         self._steps: dict[str, list[Task]] = {}
         on_change = self._note_change
         for task in tasks:
             task.on_change = on_change
+            if isinstance(task, PackedTask):
+                self._by_id[task.packed_id] = task
+                continue
+            self._by_id[task.id] = task
             if parent_id := task.parent_id:
                 self._steps.setdefault(parent_id, []).append(task)
 
@@ -55,8 +62,27 @@ class Queue:
     def has(self, task_id: str) -> bool:
         return task_id in self._by_id
 
-    def with_status(self, *statuses: str) -> list[Task]:
-        return [task for task in self.tasks if task.status in statuses]
+    def active(self) -> Iterator[Task]:
+        """Yield the tasks, but not those of the backlog that are still packed.
+
+        Use it to look for anything that a plain pending task cannot have. `tasks` gives the same
+        answer, only slowly when thousands are open.
+        """
+        return filterfalse(attrgetter("packed"), self.tasks)
+
+    def backlog(self) -> list[Task]:
+        """Return the tasks that are still packed, in the order in which they would be taken."""
+        return sorted(filter(attrgetter("packed"), self.tasks), key=attrgetter("rank"))
+
+    def with_status(self, status: str) -> list[Task]:
+        tasks = self.tasks if status == Status.PENDING else self.active()
+        return [task for task in tasks if task.status == status]
+
+    def with_text(self, name: str, text: str) -> list[Task]:
+        """Return the live tasks whose field of this name is this text."""
+        written = json.dumps(text, ensure_ascii=False).encode(errors="backslashreplace")
+        tasks = (task for task in self.tasks if not task.packed or written in task.packed)
+        return [task for task in tasks if task.text_of(name) == text]
 
     def steps_of(self, plan: Task) -> list[Task]:
         return self._steps.get(plan.id, [])
@@ -107,14 +133,14 @@ class Queue:
         if len(name) < SHORTEST_ID:
             return []
         start = name.lower()
-        live = [task for task in self.tasks if task.id.lower().startswith(start)]
+        live = [task for full, task in self._by_id.items() if full.lower().startswith(start)]
         old = (t for t in self._search_archive("id", start) if t.id.lower().startswith(start))
         return live or list(islice(old, _MOST_MATCHES))
 
     def with_key(self, key: str) -> Task | None:
         if not key:
             return None
-        live = next((task for task in self.tasks if task.key == key), None)
+        live = next(iter(self.with_text("key", key)), None)
         return live or next((t for t in self._search_archive("key", key) if t.key == key), None)
 
     def archived(self) -> Iterator[Task]:
@@ -158,13 +184,15 @@ class Queue:
 
     def ripe_for_archive(self) -> list[Task]:
         """Return the finished tasks beyond the newest 100 that are not needed and owe nothing."""
-        finished = [task for task in self.tasks if task.is_finished]
+        finished = [task for task in self.active() if task.is_finished]
         if len(finished) <= FINISHED_KEPT:
             return []
         needed: set[str] = set()
-        for task in self.tasks:
+        for task in self.active():
             if not task.is_finished:
-                needed.update(task.depends_on, (step.id for step in self.steps_of(task)))
-                needed.add(task.wait_task)
+                needed.update(task.depends_on, [task.wait_task])
+        for plan_id, steps in self._steps.items():
+            if (plan := self._by_id.get(plan_id)) and not plan.is_finished:
+                needed.update(step.id for step in steps)
         finished.sort(key=lambda task: task.completed_at or task.updated_at or LONG_AGO)
         return [t for t in finished[:-FINISHED_KEPT] if t.id not in needed and not owes_anything(t)]

@@ -33,7 +33,7 @@ _OUTCOMES = {
 
 
 def open_run_in(queue: Queue) -> tuple[Task, Run] | None:
-    return next(((task, run) for task in queue.tasks if (run := task.open_run)), None)
+    return next(((task, run) for task in queue.active() if (run := task.open_run)), None)
 
 
 def has_task(task: Task, run: Run) -> bool:

@@ -45,13 +45,17 @@ def running_task(queue: Queue) -> Task | None:
 def next_ready(
     queue: Queue, now: datetime, may_take: Callable[[Task], bool] = lambda _: True
 ) -> Task | None:
-    in_line = sorted(queue.with_status(Status.PENDING), key=place_in_line)
-    return next((t for t in in_line if may_take(t) and not waits_for(queue, t, now)), None)
+    def is_ready(task: Task) -> bool:
+        return may_take(task) and not waits_for(queue, task, now)
+
+    next(filter(is_ready, queue.backlog()), None)  # Unpacks it, so that it competes below.
+    pending = [task for task in queue.active() if task.status == Status.PENDING]
+    return next(filter(is_ready, sorted(pending, key=place_in_line)), None)
 
 
 def task_in_run(queue: Queue, now: datetime) -> Task | None:
     """Return the task whose run holds the queue, so that nobody else is handed any work."""
-    for task in queue.tasks:
+    for task in queue.active():
         if "runs" in task.stored and _hold_ends(task) > now:
             return task
     return None
@@ -72,7 +76,7 @@ def takes_work(queue: Queue, policy: Policy, now: datetime) -> bool:
 
 def is_silent(queue: Queue) -> bool:
     """Tell whether the agent let a claim lapse, and has started or ended nothing since."""
-    return any(task.passed_over_at for task in queue.tasks)
+    return any(task.passed_over_at for task in queue.active())
 
 
 def ready_since(queue: Queue, task: Task) -> datetime:

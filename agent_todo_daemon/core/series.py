@@ -71,7 +71,7 @@ def next_occurrence(queue: Queue, ended: Task, policy: Policy, now: datetime) ->
 def current_occurrence(queue: Queue, task: Task) -> Task:
     """Return the open occurrence of the task's series, so that any of its ids names the series."""
     if task.series_id and task.is_finished:
-        series = (other for other in queue.tasks if other.series_id == task.series_id)
+        series = (other for other in queue.active() if other.series_id == task.series_id)
         return next((other for other in reversed(list(series)) if not other.is_finished), task)
     return task
 

@@ -66,6 +66,7 @@ class Task(Record):
     """One piece of work. Setting a field marks the task's queue as changed."""
 
     __slots__ = ()
+    packed = b""  # See `core.backlog`.
 
     # agent-todo 1.2.1 expects all of these in every task.
     id = Text(travels=f"{OFFER} {REPORT}", always=True)

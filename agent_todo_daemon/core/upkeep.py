@@ -30,7 +30,7 @@ _CLOCK_SLACK = MINUTE  # `now` is read before the lock is waited for.
 def settle(queue: Queue, policy: Policy, now: datetime) -> None:
     """Make the rules hold again after any change, whether ours, 1.2.1's or an editor's."""
     expire_leases(queue, policy, now)
-    for task in queue.tasks:  # Those that this adds are visited too.
+    for task in queue.active():  # Those that this adds are visited too.
         if not task.is_finished:
             _mend(queue, task, policy, now)
         elif task.repeat and task.status == Status.DONE and not task.next_id:
@@ -75,7 +75,7 @@ def skip(queue: Queue, task: Task, policy: Policy, now: datetime) -> Task | None
 def next_due(queue: Queue, policy: Policy, now: datetime) -> datetime:
     """Return when time alone next changes anything."""
     times = []
-    for task in queue.tasks:
+    for task in queue.active():
         if not task.is_finished:
             times += [task.not_before or NEVER, lease_end(task, policy), _overdue_at(task, policy)]
             times += [waits.next_due(task, policy), _stalls_at(queue, task, now)]

@@ -90,5 +90,5 @@ def next_wake(queue: Queue, log: WakeLog, policy: Policy, now: datetime) -> Wake
 def last_heard_of(queue: Queue, now: datetime) -> Task | None:
     """A time in the future is from before the clock was set back, and would hide every new word."""
     latest = after(now, MINUTE)
-    heard = [task for task in queue.tasks if task.heard_at and task.heard_at <= latest]
+    heard = [task for task in queue.active() if task.heard_at and task.heard_at <= latest]
     return max(heard, key=lambda task: task.heard_at or LONG_AGO, default=None)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+from binascii import crc32
 
+from agent_todo_daemon.core.backlog import PackedTask, rank_of
 from agent_todo_daemon.core.task import DEFAULTS, NORMAL, PRIORITIES, STATUSES, Task
 from agent_todo_daemon.language import Phrase
 
@@ -12,6 +14,12 @@ if TYPE_CHECKING:
     from typing import Any
 
 VERSION = 2
+LONG_BACKLOG = 500  # From this many on, the file ends with an index.
+
+_INDEX = "backlog_index"
+_INDEX_START = b'\n],\n"%s": {"ranks": ' % _INDEX.encode()
+_INDEX_END = b', "crc32": %10d}}\n'
+_ID_START = b'{"id": "'
 
 _TYPES: dict[str, Any] = {name: Task.FIELDS[name].kind for name in DEFAULTS}
 _NOT_TEXT = {name for name, kind in _TYPES.items() if kind is not str}
@@ -56,6 +64,7 @@ def decode_queue(data: bytes) -> tuple[list[Task], dict[str, Any]]:
         raise Malformed(Phrase('there is no "tasks" list at the top level'))
     if str(version := document.pop("version", VERSION)) != str(VERSION):
         raise Malformed(Phrase("its version is {version}, and only 2 is known", version=version))
+    document.pop(_INDEX, None)
     tasks: dict[str, Task] = {}
     for number, fields in enumerate(document.pop("tasks"), start=1):
         try:
@@ -65,6 +74,27 @@ def decode_queue(data: bytes) -> tuple[list[Task], dict[str, Any]]:
         except Malformed as error:
             raise Malformed(_in_task(data, number, fields, error.problem)) from None
     return list(tasks.values()), document
+
+
+def decode_by_index(data: bytes) -> tuple[list[Task], dict[str, Any]] | None:
+    """As `decode_queue`, but leave the backlog packed. This needs a file that is as we wrote it."""
+    end = len(data) - len(_INDEX_END % 0)
+    if not data.endswith(b"}}\n") or data[end:] != _INDEX_END % crc32(memoryview(data)[:end]):
+        return None
+    head, *lines, _, index = data.split(b"\n")[:-1]
+    tasks: list[Task] = []
+    start = len(_ID_START)
+    try:
+        ranks = json.loads(index.partition(b": ")[2][:-1])["ranks"]
+        for line, rank in zip(lines, ranks, strict=True):
+            line = line.removesuffix(b",")
+            if rank > 0:
+                tasks.append(PackedTask(line[start : line.index(b'"', start)].decode(), line, rank))
+            else:
+                tasks.append(decode_task(parse_json(line)))
+        return tasks, decode_queue(head + b"]}")[1]
+    except (Malformed, LookupError, TypeError, ValueError):
+        return None  # Reading it whole names the cause.
 
 
 def decode_task(fields: Any) -> Task:
@@ -96,10 +126,28 @@ def decode_task(fields: Any) -> Task:
 
 def encode_queue(tasks: list[Task], other_keys: dict[str, Any]) -> bytes:
     """Write one task to a line: `indent` would give up the fast encoder."""
-    head = _encode({"version": VERSION, **other_keys, "tasks": []}).removesuffix("]}")
-    body = to_bytes(_encode([task.stored for task in tasks])[1:-1])
-    # Inside a string its quotes would be escaped, so this only ever adds white space.
-    return b"\n".join([to_bytes(head), body.replace(b', {"id": ', b',\n{"id": '), b"]}\n"])
+    head = to_bytes(_encode({"version": VERSION, **other_keys, "tasks": []}).removesuffix("]}"))
+    body = b",\n".join([task.packed or to_bytes(_encode(task.stored)) for task in tasks])
+    if not (ranks := backlog_ranks(tasks)):
+        return b"\n".join([head, body, b"]}\n"])
+    parts = [head, b"\n", body, _INDEX_START, json.dumps(ranks).encode()]
+    checksum = 0
+    for part in parts:
+        checksum = crc32(part, checksum)
+    return b"".join([*parts, _INDEX_END % checksum])
+
+
+def backlog_ranks(tasks: list[Task]) -> list[int]:
+    """Return each task's rank, or nothing if the backlog is too short to be worth an index."""
+    if len(tasks) < LONG_BACKLOG:
+        return []
+    ranks = [rank_of(task) if task.packed or _opens_with_id(task) else 0 for task in tasks]
+    return ranks if len(ranks) - ranks.count(0) >= LONG_BACKLOG else []
+
+
+def _opens_with_id(task: Task) -> bool:
+    """The id of a packed task is cut from its line, so it must come first and need no escapes."""
+    return next(iter(task.stored)) == "id" and task.id.replace("-", "").isalnum()
 
 
 def encode_lines(tasks: list[Task]) -> bytes:

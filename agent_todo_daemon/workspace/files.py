@@ -63,7 +63,9 @@ class Files:
     def holds(self, name: str, data: bytes | None) -> bool:
         """Tell whether the file has exactly these bytes. None stands for a missing file."""
         with self.reading(name) as file:
-            return (file.read(len(data or b"") + 1) if file else None) == data
+            if file is None or data is None:
+                return file is None and data is None
+            return os.fstat(file.fileno()).st_size == len(data) and file.read(len(data) + 1) == data
 
     def update(self, name: str, data: bytes) -> bool:
         """Write a file that can be made again after a crash, if it differs. Tell if it did."""
@@ -183,7 +185,7 @@ class Files:
 
     @contextmanager
     def locked(self, name: str, timeout: float) -> Iterator[int]:
-        """Hold an exclusive lock on a file, after waiting up to `patience` seconds for it."""
+        """Hold an exclusive lock on a file, after waiting up to `timeout` seconds for it."""
         give_up = time.monotonic() + timeout
         pause = 0.001
         while (descriptor := self._try_lock(name)) is None:

@@ -13,6 +13,8 @@ from agent_todo_daemon.paths import MIB
 from agent_todo_daemon.workspace.archive import Archive
 from agent_todo_daemon.workspace.encoding import (
     Malformed,
+    backlog_ranks,
+    decode_by_index,
     decode_queue,
     encode_queue,
     has_too_many_values,
@@ -48,12 +50,13 @@ class Store:
 
     def load(self) -> Snapshot:
         data = self.files.read(TASKS, LARGEST_QUEUE)
-        tasks, other_keys = self._decode(data)
+        indexed = decode_by_index(data) if data else None
+        tasks, other_keys = indexed or self._decode(data)
         is_paused = os.path.lexists(self.files.path(PAUSED))
         queue = Queue(tasks, self.archive.with_field_starting, is_paused)
         lost = (task for name in self._copies() for task in self._tasks_in(name))
         queue.lost = _missing(queue, [task for task in lost if not task.is_finished])
-        return Snapshot(queue, data, other_keys)
+        return Snapshot(queue, data, other_keys, is_indexed=bool(indexed))
 
     def locked(self, timeout: float = TIMEOUT) -> AbstractContextManager[int]:
         return self.files.locked(LOCK, timeout)
@@ -62,7 +65,8 @@ class Store:
         """Write the queue if it has changed since it was loaded. Hold the lock."""
         queue = snapshot.queue
         live = self._move_to_archive(queue)
-        if not queue.changes and len(live) == len(queue.tasks):
+        is_same = not queue.changes and len(live) == len(queue.tasks)
+        if is_same and (snapshot.is_indexed or not backlog_ranks(live)):
             return
         data = encode_queue(live, snapshot.other_keys)
         if len(data) > LARGEST_QUEUE or has_too_many_values(data):
@@ -179,8 +183,8 @@ class Store:
         if ripe := queue.ripe_for_archive():
             with self.tolerating_failure():
                 self.archive.append(ripe)
-                moved = {task.id for task in ripe}
-                return [task for task in queue.tasks if task.id not in moved]
+                moved = set(ripe)
+                return [task for task in queue.tasks if task not in moved]
         return queue.tasks
 
     def _decode(self, data: bytes | None) -> tuple[list[Task], dict[str, Any]]:
@@ -199,7 +203,10 @@ class Store:
 class Snapshot:
     """A queue with the bytes that are stored for it, and the top-level keys that we do not know."""
 
-    def __init__(self, queue: Queue, data: bytes | None, other_keys: dict[str, Any]) -> None:
+    def __init__(
+        self, queue: Queue, data: bytes | None, other_keys: dict[str, Any], is_indexed: bool
+    ) -> None:
+        self.is_indexed = is_indexed
         self.queue = queue
         self.data = data
         self.other_keys = other_keys
@@ -211,9 +218,7 @@ def _deleted_name() -> str:
 
 def _missing(queue: Queue, tasks: list[Task]) -> list[Task]:
     """Return those of the tasks that are neither live nor in the archive."""
-    absent = {task.id: task for task in tasks}
-    for task in queue.tasks if absent else ():
-        absent.pop(task.id, None)
+    absent = {task.id: task for task in tasks if not queue.has(task.id)}
     for task in queue.archived() if absent else ():
         absent.pop(task.id, None)
     return list(absent.values())
