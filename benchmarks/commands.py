@@ -48,7 +48,7 @@ def _prepare(home: Home, place: Path, finished: int, still_open: int) -> dict[st
         task("pending") for _ in range(still_open + 1)
     ]
     write_queue(place, tasks)
-    home.run([AGENT_TODO, "init"], place)  # Moves the history to the archive.
+    home.run([AGENT_TODO, "init"], place)  # Archives the history, and indexes a long backlog.
     commands = {
         BARE: [sys.executable, "-c", "pass"],
         "add": [AGENT_TODO, "add", "Write the report"],

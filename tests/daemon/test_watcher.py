@@ -1,4 +1,5 @@
 import importlib
+import shutil
 import sys
 import threading
 from collections import defaultdict
@@ -7,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from agent_todo_daemon.daemon import watcher
-from tests.support.home import wait_for
+from tests.support.home import wait_for, write
 
 
 class NativeEvent:
@@ -59,7 +60,7 @@ def fsevents(monkeypatch):
     module = importlib.import_module("watchdog.observers.fsevents")
     monkeypatch.setattr(module, "_fsevents", SimpleNamespace(Stream=Stream))
     observer = module.FSEventsObserver()
-    monkeypatch.setattr(watcher, "Observer", lambda: observer)
+    monkeypatch.setattr("agent_todo_daemon.daemon.watcher.observer.Observer", lambda: observer)
     monkeypatch.setattr(sys, "platform", "darwin")
 
     def created(path):
@@ -98,3 +99,36 @@ def test_a_folder_in_the_place_of_a_file_asks_for_no_endless_passes(tmp_path, st
     (tmp_path / "tasks.json").mkdir()
     start().follow("agent", [f"{tmp_path}/tasks.json"])
     assert not changes
+
+
+@pytest.mark.parametrize("platform", ["linux", "darwin"])
+def test_both_ways_of_watching_report_saves_and_removals_but_no_reads(
+    tmp_path, monkeypatch, platform
+):
+    if platform == "linux" != sys.platform:
+        pytest.skip("needs inotify")
+    monkeypatch.setattr(sys, "platform", platform)
+    heard = []
+    watching = watcher.Watcher(lambda *change: heard.append(change))
+    folder = tmp_path / "data"
+    write(folder / "read", "x")
+    for name in ("read", "saved"):
+        watching.follow(name, [f"{folder}/{name}"])
+    (folder / "read").read_text()
+    write(folder / "saved", "x")
+    wait_for(lambda: heard)
+    (folder / "saved").unlink()
+    wait_for(lambda: ("saved", True) in heard)
+    assert set(heard) == {("saved", False), ("saved", True)}
+    shutil.rmtree(folder)
+    wait_for(lambda: ("read", True) in heard)
+    watching.stop()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
+def test_many_folders_need_no_more_threads_than_one(tmp_path, start):
+    watching, before = start(), threading.active_count()
+    for number in range(50):
+        (tmp_path / str(number)).mkdir()
+        watching.follow(str(number), [f"{tmp_path}/{number}/tasks.json"])
+    assert threading.active_count() <= before + 2
