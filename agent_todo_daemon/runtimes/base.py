@@ -50,6 +50,13 @@ class Activity:
 
 
 @dataclass(frozen=True)
+class OutOfSight:
+    """Why the runtime has been unable to ask about the run for a while, or "" once it can again."""
+
+    error: str
+
+
+@dataclass(frozen=True)
 class Ended:
     """The last event of a run.
 
@@ -83,6 +90,7 @@ class Runtime(Protocol):
 
     `report` may be called on any thread. It gets at most one `Accepted`, then any `Activity`, and
     then exactly one `Ended`. A run that is not accepted ends as `UNAVAILABLE`, with no work done.
+    `OutOfSight` may come at any time before the end.
     """
 
     @property
