@@ -12,21 +12,23 @@ if TYPE_CHECKING:
 
 # No rule looks at a pending task that has only these. Any other field makes it active.
 _PLAIN = {*FIELDS_OF_1_2_1, "priority", "history", "revision", "key", "background"}
+_ID_AT = len('{"id": "')
 _ONE_PRIORITY = 10**10  # In seconds: later than any time that a task is made at.
 
 
 class PackedTask(Task):
-    """A task of the backlog, still as its line of JSON. Using any field unpacks it."""
+    """A task of the backlog, still as its line in `tasks.json`. Using any field unpacks it."""
 
     __slots__ = ("packed", "packed_id", "rank")
 
-    def __init__(self, task_id: str, line: bytes, rank: int) -> None:
-        self.packed_id, self.packed, self.rank = task_id, line, rank
+    def __init__(self, line: bytes, rank: int) -> None:
+        self.packed, self.rank = line, rank
+        self.packed_id = line[_ID_AT : line.index(b'"', _ID_AT)].decode()
 
     def __getattr__(self, name: str) -> Any:
         if name != "_stored":
             raise AttributeError(name)
-        self._stored = json.loads(self.packed)
+        self._stored = json.loads(self.packed.rstrip(b",\n"))
         self.packed = b""
         return self._stored
 
@@ -39,6 +41,8 @@ def rank_of(task: Task) -> int:
         return 0
     if task.parent_id or task.depends_on or task.text_of("deadline"):
         return 0
+    if next(iter(task.stored)) != "id" or not task.id.replace("-", "").isalnum():
+        return 0  # Its id could not be cut from its line.
     made = task.created_at
     if not made or made.microsecond or not 0 < made.timestamp() < _ONE_PRIORITY:
         return 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from binascii import crc32
+from io import BytesIO
 
 from agent_todo_daemon.core.backlog import PackedTask, rank_of
 from agent_todo_daemon.core.task import DEFAULTS, NORMAL, PRIORITIES, STATUSES, Task
@@ -19,7 +20,6 @@ LONG_BACKLOG = 500  # From this many on, the file ends with an index.
 _INDEX = "backlog_index"
 _INDEX_START = b'\n],\n"%s": {"ranks": ' % _INDEX.encode()
 _INDEX_END = b', "crc32": %10d}}\n'
-_ID_START = b'{"id": "'
 
 _TYPES: dict[str, Any] = {name: Task.FIELDS[name].kind for name in DEFAULTS}
 _NOT_TEXT = {name for name, kind in _TYPES.items() if kind is not str}
@@ -81,17 +81,14 @@ def decode_by_index(data: bytes) -> tuple[list[Task], dict[str, Any]] | None:
     end = len(data) - len(_INDEX_END % 0)
     if not data.endswith(b"}}\n") or data[end:] != _INDEX_END % crc32(memoryview(data)[:end]):
         return None
-    head, *lines, _, index = data.split(b"\n")[:-1]
-    tasks: list[Task] = []
-    start = len(_ID_START)
     try:
-        ranks = json.loads(index.partition(b": ")[2][:-1])["ranks"]
-        for line, rank in zip(lines, ranks, strict=True):
-            line = line.removesuffix(b",")
-            if rank > 0:
-                tasks.append(PackedTask(line[start : line.index(b'"', start)].decode(), line, rank))
-            else:
-                tasks.append(decode_task(parse_json(line)))
+        head, *lines, _, index = BytesIO(data).readlines()  # Several times faster than `split`.
+        lines[-1] = lines[-1].rstrip() + b",\n"
+        ranks = json.loads(b"{" + index)[_INDEX]["ranks"]
+        tasks = [
+            PackedTask(line, rank) if rank > 0 else decode_task(parse_json(line[:-2]))
+            for line, rank in zip(lines, ranks, strict=True)
+        ]
         return tasks, decode_queue(head + b"]}")[1]
     except (Malformed, LookupError, TypeError, ValueError):
         return None  # Reading it whole names the cause.
@@ -127,10 +124,11 @@ def decode_task(fields: Any) -> Task:
 def encode_queue(tasks: list[Task], other_keys: dict[str, Any]) -> bytes:
     """Write one task to a line: `indent` would give up the fast encoder."""
     head = to_bytes(_encode({"version": VERSION, **other_keys, "tasks": []}).removesuffix("]}"))
-    body = b",\n".join([task.packed or to_bytes(_encode(task.stored)) for task in tasks])
+    parts = [head + b"\n", *(t.packed or to_bytes(f"{_encode(t.stored)},\n") for t in tasks)]
+    parts[-1] = parts[-1].removesuffix(b",\n")
     if not (ranks := backlog_ranks(tasks)):
-        return b"\n".join([head, body, b"]}\n"])
-    parts = [head, b"\n", body, _INDEX_START, json.dumps(ranks).encode()]
+        return b"".join([*parts, b"\n]}\n"])
+    parts += [_INDEX_START, json.dumps(ranks).encode()]
     checksum = 0
     for part in parts:
         checksum = crc32(part, checksum)
@@ -141,13 +139,8 @@ def backlog_ranks(tasks: list[Task]) -> list[int]:
     """Return each task's rank, or nothing if the backlog is too short to be worth an index."""
     if len(tasks) < LONG_BACKLOG:
         return []
-    ranks = [rank_of(task) if task.packed or _opens_with_id(task) else 0 for task in tasks]
+    ranks = list(map(rank_of, tasks))
     return ranks if len(ranks) - ranks.count(0) >= LONG_BACKLOG else []
-
-
-def _opens_with_id(task: Task) -> bool:
-    """The id of a packed task is cut from its line, so it must come first and need no escapes."""
-    return next(iter(task.stored)) == "id" and task.id.replace("-", "").isalnum()
 
 
 def encode_lines(tasks: list[Task]) -> bytes:
