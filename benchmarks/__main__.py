@@ -3,7 +3,7 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import chart, commands, daemon, forum, openclaw, promises, race, relay
+from benchmarks import chart, commands, cost, daemon, forum, openclaw, promises, race, relay
 
 BENCHMARKS = {
     "commands": commands.measure,
@@ -15,8 +15,8 @@ BENCHMARKS = {
     "forum": forum.measure,
     "promises": promises.measure,
 }
-# This needs Node and what `make test-openclaw` installs.
-ON_REQUEST = {"openclaw": openclaw.measure}
+# These need Node and what `make test-openclaw` installs.
+ON_REQUEST = {"openclaw": openclaw.measure, "cost": cost.measure}
 CHARTED = {
     "commands": "One command, as a whole process",
     "race": "From starting to add a task to our brief, or the peer's job, when idle",
@@ -24,7 +24,9 @@ CHARTED = {
 
 known = BENCHMARKS | ON_REQUEST
 parser = argparse.ArgumentParser("python -m benchmarks")
-parser.add_argument("names", nargs="*", help=f"of {', '.join(known)}; by default all but the last")
+parser.add_argument(
+    "names", nargs="*", help=f"of {', '.join(known)}; by default all but the last two"
+)
 parser.add_argument("--chart", type=Path, metavar="FILE", help="draw commands and race as SVG")
 args = parser.parse_args()
 print(f"{platform.system()}, {os.cpu_count()} cores, CPython {platform.python_version()}")

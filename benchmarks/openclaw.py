@@ -1,48 +1,135 @@
-"""From `add` to the model's request, through real gateways. It needs `make test-openclaw` first."""
+"""What a run adds to OpenClaw's own time, on real gateways. It needs `make test-openclaw` first.
 
+The bare client has an open connection to the same gateway, and sends the same brief to a new
+session. It takes turns with the daemon.
+"""
+
+import os
 import statistics
 import time
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import Any
+from unittest import mock
 
+from agent_todo_daemon import async_thread
+from agent_todo_daemon.openclaw.gateway.client import Gateway as Client
+from agent_todo_daemon.runtimes.openclaw import OpenClawRuntime
 from benchmarks.daemon import daemon_in
-from benchmarks.home import AGENT_TODO, throw_away_home
-from tests.real_openclaw.gateway import NEW, OLD, Gateway
+from benchmarks.home import AGENT_TODO, Home, throw_away_home
+from tests.real_openclaw.gateway import NEW, OLD, PATIENCE, Gateway
 from tests.real_openclaw.model import Model
-from tests.support.home import wait_for, write
+from tests.support.home import Workspace, wait_for
+from tests.support.runs import loaded_config
 
 ROUNDS = 15
+IN_A_ROW = 6
+_WARMING_ROUNDS = 2
+_REST = 2  # The gateway goes on working for a while after a turn.
 
 
 def measure() -> None:
     for version in (NEW, OLD):
-        first, *rest = _rounds(version)
-        total, ours = (statistics.median(column) for column in zip(*rest, strict=True))
-        print(
-            f"  {version}: median {total:.2f} s, of which ours {ours * 1000:.0f} ms; "
-            f"the gateway's first turn {first[0]:.2f} s"
-        )
+        with real_gateway(version) as (home, gateway, client), daemon_in(home):
+            gateway.model.script("Hello.\nTASK_DONE")
+            ops = Workspace(home.path / "ops")
+            print(f"  OpenClaw {version}", flush=True)
+            _first_request(home, ops, gateway.model, client)
+            _next_request(home, ops, gateway.model, client)
 
 
-def _rounds(version: str) -> list[tuple[float, float]]:
-    """Our share runs from the start of `add` to the start of the `openclaw` process."""
+@contextmanager
+def real_gateway(
+    version: str, agents: dict[str, Any] | None = None
+) -> Iterator[tuple[Home, Gateway, Client]]:
     with throw_away_home(0) as home, Model() as model:
-        gateway = Gateway(version, home.path, model)
+        gateway = Gateway(version, home.path, model, agents)
         home.environment = gateway.environment
-        stamp = home.path / "launched"
-        shim = write(home.path / "shim", f'#!/bin/sh\necho > "{stamp}"\nexec openclaw "$@"\n')
-        shim.chmod(0o755)
-        write(home.path / ".config/agent-todo/config.yaml", f"openclaw: {{command: '{shim}'}}")
-        (workspace := home.path / "ops").mkdir()
-        times = []
-        try:
-            gateway.start()
-            with daemon_in(home):
-                for _ in range(ROUNDS + 1):
-                    model.requests.clear()
-                    began = time.time()
-                    home.run([AGENT_TODO, "add", "Say hello"], workspace)
-                    wait_for(lambda: any(r[2] == "HEARTBEAT_OK" for r in model.requests), 120)
-                    times.append((model.wakes[0] - began, stamp.stat().st_mtime - began))
-                    time.sleep(2)
-        finally:
-            gateway.kill()
-        return times
+        for name in ("ops", *(agents or ())):
+            (home.path / name).mkdir()
+        with mock.patch.dict(os.environ, gateway.environment, clear=True):
+            runtime = OpenClawRuntime(loaded_config(), lambda: None)
+            try:
+                gateway.start()
+                runtime.check()
+                yield home, gateway, runtime.gateway
+            finally:
+                runtime.close()
+                gateway.kill()
+
+
+def bare_turn(client: Client, agent: str, message: str) -> Future[Any]:
+    """The future has the gateway's final answer."""
+
+    async def turn() -> Any:
+        key = str(uuid.uuid4())
+        params = {"agentId": agent, "sessionKey": f"agent:{agent}:bare:{key}", "message": message}
+        connection = await client.connection()
+        _, final = await connection.begin("agent", params | {"idempotencyKey": key}, PATIENCE)
+        return await final
+
+    return async_thread.submit(turn())
+
+
+def _first_request(home: Home, ops: Workspace, model: Model, client: Client) -> None:
+    ours, bare, calls = [], [], []
+    for _ in range(_WARMING_ROUNDS + ROUNDS):
+        began = _after_a_rest(model)
+        home.run([AGENT_TODO, "add", "Say hello"], ops.path)
+        _wait_until_done(ops)
+        asked, _, brief = model.requests[0]
+        ours.append(asked - began)
+        count = len(model.requests)
+
+        began = _after_a_rest(model)
+        bare_turn(client, "ops", brief).result(PATIENCE)
+        bare.append(model.requests[0][0] - began)
+        calls.append(count)
+    print(f"    model calls for a task that needs no tool: {statistics.mean(calls):g}")
+    _compare("from `add` to the model's request", ours[-ROUNDS:], bare[-ROUNDS:])
+
+
+def _next_request(home: Home, ops: Workspace, model: Model, client: Client) -> None:
+    """The model answers at once, so the time between requests runs from one's end to the next."""
+    ours, bare = [], []
+    for _ in range(ROUNDS // (IN_A_ROW - 1)):
+        home.run([AGENT_TODO, "pause"], ops.path)
+        for _ in range(IN_A_ROW):
+            home.run([AGENT_TODO, "add", "Say hello"], ops.path)
+        _after_a_rest(model)
+        home.run([AGENT_TODO, "resume"], ops.path)
+        _wait_until_done(ops)
+        ours += _gaps(model)
+        brief = model.requests[0][2]
+
+        _after_a_rest(model)
+        for _ in range(IN_A_ROW):
+            bare_turn(client, "ops", brief).result(PATIENCE)
+        bare += _gaps(model)
+    _compare("from one task's last answer to the next one's request", ours, bare)
+
+
+def _gaps(model: Model) -> list[float]:
+    return [later[0] - earlier[0] for earlier, later in pairwise(model.requests)]
+
+
+def _after_a_rest(model: Model) -> float:
+    time.sleep(_REST)
+    model.requests.clear()
+    return time.time()
+
+
+def _wait_until_done(ops: Workspace) -> None:
+    wait_for(lambda: time.sleep(0.1) or all(t["status"] == "done" for t in ops.stored), PATIENCE)
+
+
+def _compare(what: str, ours: list[float], bare: list[float]) -> None:
+    mine, theirs = (1000 * statistics.median(times) for times in (ours, bare))
+    print(
+        f"    {what}: median {mine:.0f} ms, a bare client {theirs:.0f} ms, "
+        f"so {mine - theirs:+.0f} ms",
+        flush=True,
+    )

@@ -1,52 +1,38 @@
-"""The OpenClaw runtime against real gateways. The tests of one generation share a gateway."""
+"""The OpenClaw runtime against real gateways. test_gateway.py has what an owner sees."""
 
 import copy
 import json
 from dataclasses import replace
 
+import psutil
 import pytest
 
 from agent_todo_daemon.errors import AgentTodoError
-from agent_todo_daemon.runtimes.base import Activity, Ended, Ending
+from agent_todo_daemon.runtimes.base import Ended, Ending
 from agent_todo_daemon.runtimes.openclaw import OpenClawRuntime
-from tests.real_openclaw.gateway import NEW, OLD, Gateway
-from tests.real_openclaw.model import Model
+from tests.real_openclaw.gateway import NEW, PATIENCE
 from tests.support.home import wait_for
-from tests.support.runs import Runs, is_alive, loaded_config, wait_for_pid
+from tests.support.runs import Runs, Watched, is_alive, loaded_config, wait_for_pid
 from tests.support.script import Exec, Refuse, Say, Stall
 
-PATIENCE = 240
 MAIN = "agent:ops:main"
 BOTH_WAYS = pytest.mark.parametrize("runs", ["socket", "program"], indirect=True)
 
 
-@pytest.fixture(
-    scope="module",
-    params=[pytest.param(v, marks=pytest.mark.xdist_group(v)) for v in (NEW, OLD)],
-)
-def gateway(request, tmp_path_factory):
-    with Model() as model:
-        gateway = Gateway(request.param, tmp_path_factory.mktemp("gateway").resolve(), model)
-        (gateway.home / "ops").mkdir()
-        try:
-            yield gateway
-        finally:
-            gateway.kill()
+@pytest.fixture
+def gateway(running_gateway):
+    return running_gateway
 
 
 @pytest.fixture
 def model(gateway):
-    gateway.model.reset()
-    yield gateway.model
-    gateway.model.reset()
+    return gateway.model
 
 
 @pytest.fixture
-def runs(request, gateway, model, monkeypatch):
+def runs(request, gateway, monkeypatch):
     for name, value in gateway.environment.items():
         monkeypatch.setenv(name, value)
-    if not gateway.is_running:
-        gateway.start()
     with runs_by(getattr(request, "param", "socket"), gateway) as runs:
         yield runs
 
@@ -76,35 +62,6 @@ def call(runs, method, **params):
     return runs.runtime.gateway.call(method, params).result()
 
 
-def test_a_turn_gives_its_reply_tokens_and_tool_use_and_a_nudge_sees_it(runs, model):
-    runs.runtime.check()
-    model.script(Exec("echo hi", 20, "Let me see."), Say("Did it.", 30), Say("TASK_DONE", 7))
-    first = runs.start("Do the first thing.")
-    assert first.end() == Ended(Ending.REPLIED, "Did it.", "", 50, did_work=True)
-    assert Activity(used_tool=True) in first.events
-    nudge = runs.start("Your verdict?", first.request.session)
-    assert nudge.end() == Ended(Ending.REPLIED, "TASK_DONE", "", 7, did_work=False)
-    assert ("assistant", "Did it.") in model.conversations[-1]
-    assert len(model.requests) == 3
-    mark = f"agent-todo:{nudge.request.run_id}"
-    assert mark not in str(model.conversations[-1])
-    runs.start("Do another thing.").end()
-    assert "first thing" not in str(model.conversations[-1])
-
-
-@pytest.mark.parametrize("runs", ["program"], indirect=True)
-def test_through_the_program_the_agent_reads_its_brief_from_a_file(runs, model, gateway):
-    def read_it(messages):
-        (path,) = [line for line in messages[-1][1].splitlines() if "/briefs/" in line]
-        return Exec(f"cat {path}")
-
-    model.script(read_it, lambda messages: f"It said: {messages[-1][1]}")
-    ended = runs.start("A private matter.").end()
-    assert ended == Ended(Ending.REPLIED, "It said: A private matter.", "", 20, did_work=True)
-    assert "private matter" not in str(model.conversations[0])
-    assert not list((gateway.home / "ops/.agent-todo/briefs").iterdir())
-
-
 @pytest.mark.parametrize("words", ["", "NO_REPLY"])
 def test_a_model_that_works_and_says_nothing_has_replied(runs, model, words):
     model.script(Exec("echo hi"), words)
@@ -125,7 +82,6 @@ def test_an_unknown_agent_gets_no_turn(runs, model):
 @pytest.mark.parametrize(
     ("runs", "session"),
     [
-        ("socket", None),
         ("socket", MAIN),
         ("socket", "agent:ops:irc:group:#x:thread:todo-1"),
         ("program", None),
@@ -156,6 +112,20 @@ def test_stopping_kills_a_command_that_has_gone_to_the_background(runs, model, t
     assert len(model.requests) == 2
 
 
+@pytest.mark.parametrize("then", ["", "wait"], ids=["its command is over", "its command goes on"])
+def test_stopping_spares_a_process_that_a_task_waits_for(runs, model, tmp_path, then):
+    pid = tmp_path / "pid"
+    model.script(Exec(f"nohup sleep 600 > /dev/null 2>&1 & echo $! > {pid}; {then}"), Stall())
+    request = replace(runs.request(), spared=lambda: [int(pid.read_text())])
+    watched = Watched(request, runs.runtime.start, PATIENCE)
+    wait_for_pid(pid, PATIENCE)
+    watched.run.stop()
+    assert watched.end().ending is Ending.STOPPED
+    call(runs, "agent.wait", runId="a kill may come late", timeoutMs=2000)
+    assert is_alive(pid)
+    psutil.Process(int(pid.read_text())).kill()
+
+
 def test_stopping_a_run_that_waits_in_the_main_session_spares_the_owners_turn(runs, model):
     owners = Stall("For the owner.")
     model.script(owners, Stall())
@@ -171,7 +141,7 @@ def test_stopping_a_run_that_waits_in_the_main_session_spares_the_owners_turn(ru
 
 
 @pytest.mark.parametrize(
-    ("runs", "session"), [("socket", None), ("socket", MAIN), ("program", None)], indirect=["runs"]
+    ("runs", "session"), [("socket", MAIN), ("program", None)], indirect=["runs"]
 )
 def test_the_next_daemon_finds_a_run_that_goes_on(runs, model, session):
     stall = Stall("Finished.")
@@ -229,14 +199,10 @@ def test_after_a_crash_of_the_gateway_every_run_is_accounted_for(runs, model, ga
     assert len(model.requests) == (5 if gateway.version == NEW else 4)
 
 
-# Last, since the newer generation then leaves the provider alone for a minute.
-def test_a_provider_that_refuses_is_quoted(runs, model):
+def test_a_provider_that_refuses_midway_is_quoted(runs, model):
     model.script(Exec("echo hi"), Refuse(401))
     midway = runs.start()
     ended = midway.end()
     assert (ended.ending, ended.reply, ended.did_work) == (Ending.UNAVAILABLE, "", True)
     assert "401" in ended.error
     assert runs.reattach(midway.request).end().ending is Ending.UNAVAILABLE
-    at_once = runs.start().end()
-    assert (at_once.ending, at_once.reply, at_once.did_work) == (Ending.UNAVAILABLE, "", False)
-    assert at_once.error

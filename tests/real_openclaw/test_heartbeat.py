@@ -1,0 +1,83 @@
+"""Heartbeats and skills on real gateways. Here the agent main has a heartbeat every 2 seconds."""
+
+import re
+import time
+
+import pytest
+
+from agent_todo_daemon.workspace.heartbeat import BEGIN
+from tests.real_openclaw.gateway import NEW, OLD, PATIENCE, Gateway
+from tests.real_openclaw.model import Model
+from tests.support.home import todo, wait_for
+from tests.support.script import Exec, Stall
+
+
+@pytest.fixture(params=[pytest.param(v, marks=pytest.mark.xdist_group(v)) for v in (NEW, OLD)])
+def gateway(request, home, monkeypatch):
+    with Model() as model:
+        gateway = Gateway(request.param, home.path, model)
+        gateway.configure(heartbeat={"every": "2s", "target": "none"})
+        for name, value in gateway.environment.items():
+            monkeypatch.setenv(name, value)
+        try:
+            yield gateway
+        finally:
+            gateway.kill()
+
+
+def next_heartbeats(gateway, count):
+    """Return what the gateway says of some heartbeats that are yet to come."""
+    since, beats = time.time() * 1000, {}
+
+    def have_passed():
+        if (last := gateway.call("last-heartbeat")) and last["ts"] > since:
+            beats[last["ts"]] = last
+        return len(beats) >= count
+
+    wait_for(have_passed, PATIENCE)
+    return list(beats.values())
+
+
+def test_heartbeats_cost_nothing_when_idle_and_start_no_second_copy_of_a_run(home, gateway):
+    main, model = home.workspace("main"), gateway.model
+    daemon = home.daemon()
+    gateway.start()
+    assert {beat["status"] for beat in next_heartbeats(gateway, 2)} == {"skipped"}
+    assert model.requests == []
+
+    stall, handed_out = Stall(), []
+
+    def follow_the_block(messages):
+        role, text = messages[-1]
+        if role == "tool":
+            handed_out.append(text)
+            return "HEARTBEAT_OK"
+        if "title: Deploy" in text:
+            return stall
+        return Exec(re.search(r"`([^`]* run-pending --claim)`", str(messages))[1])
+
+    model.script(follow_the_block)
+    home.settings("defaults: {heartbeat: always}")
+    if gateway.version == NEW:
+        assert not main.heartbeat.exists()
+        assert "updated" in main("setup-heartbeat", "--write").out
+        assert "already configured" in main("setup-heartbeat", "--write").out
+    else:
+        wait_for(lambda: BEGIN in main.heartbeat.read_text())
+    wait_for(lambda: handed_out, PATIENCE)  # Heartbeats now look for work.
+    task = main.add("Deploy")
+    wait_for(stall.reached.is_set, PATIENCE)
+    handed_out.clear()
+    print(next_heartbeats(gateway, 2), handed_out)
+    assert set(handed_out) <= {"HEARTBEAT_OK"}
+    stall.release()
+    wait_for(lambda: main.status_of(task) == "done", PATIENCE)
+    assert (len(main.show(task)["runs"]), main.show(task)["attempts"], daemon.stop()) == (1, 1, 0)
+
+
+def test_openclaw_lists_our_skills(home, gateway):
+    home.workspace("main"), home.workspace("ops")
+    todo("install-skill", "--all")
+    owner = ["--agent", "ops"] if gateway.version == NEW else []
+    skills = gateway.json("skills", "list", *owner)["skills"]
+    assert {skill["name"] for skill in skills if skill["eligible"]} >= {"agent-todo", "agent-forum"}
