@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import sys
+from functools import cache
 
 from agent_todo_daemon.errors import BadFile, storage_error
 
@@ -42,6 +43,7 @@ def state_folder() -> str:
     return os.path.join(_user_folder("XDG_STATE_HOME", "~/.local/state"), "agent-todo")
 
 
+@cache
 def state_file(settings: str, suffix: str) -> str:
     """Name a file in the state folder that belongs to the daemon for these settings."""
     return f"daemon-{file_name_for(real(settings))}.{suffix}"

@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import lru_cache
 
 from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.agents.queue_cache import QueueCache
 from agent_todo_daemon.core import upkeep
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
@@ -60,11 +61,11 @@ class AgentOverview:
         return not self.concerns, list(ACTIVITIES).index(self.activity), is_empty
 
 
-def overview_of(agent: Agent, wakes: WakeLog) -> AgentOverview:
+def overview_of(agent: Agent, wakes: WakeLog, cache: QueueCache | None = None) -> AgentOverview:
     now = agent.now()
     troubles = []
     try:
-        queue = agent.store.read()
+        queue = cache.read(agent) if cache else agent.store.read()
         upkeep.expire_leases(queue, agent.policy, now)
     except AgentTodoError as error:
         queue = Queue([])

@@ -118,4 +118,6 @@ def _cut(text: str, width: int) -> str:
 
 
 def _fitted(text: str, width: int) -> str:
+    if text.isascii() and len(text) <= width:
+        return text.ljust(width)
     return set_cell_size(_cut(text, width), width)

@@ -12,6 +12,7 @@ from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.daemon_status import known_hosts, standing_faults
 from agent_todo_daemon.agents.instance import running_daemon
 from agent_todo_daemon.agents.locate import Locator
+from agent_todo_daemon.agents.queue_cache import QueueCache
 from agent_todo_daemon.agents.state import AgentState
 from agent_todo_daemon.cli.call import NOTHING_MORE, Call, Reply
 from agent_todo_daemon.cli.output import as_json, print_reply
@@ -19,6 +20,7 @@ from agent_todo_daemon.cli.screen import Snapshot, plain_text
 from agent_todo_daemon.core.clock import exact_time_text, time_text
 
 _WATCH_SECONDS = 1.0
+_LARGE_FLEET = 20
 
 
 def status(call: Call) -> Reply:
@@ -49,15 +51,19 @@ def _snapshot(call: Call) -> Snapshot:
     is_narrowed, specs = locator.is_narrowed, locator.specs_in_view()
     settings = registry.origin.settings
     daemon = running_daemon(settings)
+    cache = QueueCache(settings) if len(specs) >= _LARGE_FLEET else None
+    agents = [
+        overview_of(
+            Agent(registry, spec, call.warn), AgentState(settings, spec.workspace).wakes, cache
+        )
+        for spec in specs
+    ]
+    if cache:
+        cache.save()
     return Snapshot(
         daemon=daemon,
         faults=standing_faults(settings) if daemon else [],
-        agents=[
-            overview_of(
-                Agent(registry, spec, call.warn), AgentState(settings, spec.workspace).wakes
-            )
-            for spec in specs
-        ],
+        agents=agents,
         hosts=[] if is_narrowed else known_hosts(registry),
         unresolved={} if is_narrowed else registry.unresolved,
         language=call.language,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from datetime import datetime
 from itertools import filterfalse, islice
 from operator import attrgetter
@@ -43,6 +44,7 @@ class Queue:
         self.changes = 0
         self.redrew_inbox = False
         self.lost: list[Task] = []  # Open tasks that went with a deleted `tasks.json`.
+        self.left_out: Counter[str] = Counter()  # Finished tasks that were not read, by status.
         self._search_archive = search_archive
         self._by_id: dict[str, Task] = {}
         self._steps: dict[str, list[Task]] = {}
@@ -182,11 +184,8 @@ class Queue:
         task.revision += 1
         self.events.append((event, task))
 
-    def ripe_for_archive(self) -> list[Task]:
-        """Return the finished tasks beyond the newest 100 that are not needed and owe nothing."""
-        finished = [task for task in self.active() if task.is_finished]
-        if len(finished) <= FINISHED_KEPT:
-            return []
+    def unneeded(self) -> list[Task]:
+        """Return the finished tasks that owe nothing, and that no open task needs."""
         needed: set[str] = set()
         for task in self.active():
             if not task.is_finished:
@@ -194,5 +193,16 @@ class Queue:
         for plan_id, steps in self._steps.items():
             if (plan := self._by_id.get(plan_id)) and not plan.is_finished:
                 needed.update(step.id for step in steps)
+        # 1.2.1 stored a short id as it was typed.
+        starts = tuple(name.lower() for name in needed if name and name not in self._by_id)
+        finished = (task for task in self.active() if task.is_finished and task.id not in needed)
+        return [t for t in finished if not owes_anything(t) and not t.id.lower().startswith(starts)]
+
+    def ripe_for_archive(self) -> list[Task]:
+        """Return the unneeded tasks, but for the 100 that finished last."""
+        finished = [task for task in self.active() if task.is_finished]
+        if len(finished) <= FINISHED_KEPT:
+            return []
         finished.sort(key=lambda task: task.completed_at or task.updated_at or LONG_AGO)
-        return [t for t in finished[:-FINISHED_KEPT] if t.id not in needed and not owes_anything(t)]
+        unneeded = set(self.unneeded())
+        return [task for task in finished[:-FINISHED_KEPT] if task in unneeded]

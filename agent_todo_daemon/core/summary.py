@@ -39,7 +39,7 @@ def summarise(queue: Queue, now: datetime) -> Summary:
     concerns = (_concern(queue, task, now) for task in queue.tasks if not task.is_finished)
     return Summary(
         counts=dict.fromkeys((*STATUSES, DELEGATED), 0)
-        | Counter(task.shown_status for task in queue.tasks),
+        | (Counter(task.shown_status for task in queue.tasks) + queue.left_out),
         running=running,
         running_since=(running.started_at or running.last_attempt_at) if running else None,
         oldest_ready_since=min((ready_since(queue, task) for task in ready), default=None),

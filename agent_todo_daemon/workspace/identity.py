@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from agent_todo_daemon.errors import BadFile
 from agent_todo_daemon.language import Phrase
 from agent_todo_daemon.paths import MIB
@@ -14,7 +16,8 @@ _LONGEST_NAME = 200
 
 def read_identity(files: Files) -> tuple[str, str]:
     """Return the agent id and the label. Either is empty if the file does not give it."""
-    data = files.read(LOCAL_JSON, MIB)
+    # Few agents have the file, and this is the quickest way to learn so.
+    data = files.read(LOCAL_JSON, MIB) if os.path.lexists(files.path(LOCAL_JSON)) else None
     if data is None:
         return "", ""
     try:
