@@ -9,7 +9,7 @@ from agent_todo_daemon.actions import adding, capture
 from agent_todo_daemon.actions.chat_commands import tasks_of_chat
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.chats import rights, store, texts
-from agent_todo_daemon.chats.coverage import Earlier, is_covered
+from agent_todo_daemon.chats.coverage import Earlier, is_apart, is_covered
 from agent_todo_daemon.chats.records import Turn
 from agent_todo_daemon.chats.store import Chats
 from agent_todo_daemon.core.task import Status, Task
@@ -26,32 +26,43 @@ def take_reply(agent: Agent, turn: Turn, is_scheduled: bool, jobs: list[Earlier]
     """
     chats, policy = Chats(agent.registry.origin.settings), agent.spec.policy
     now = agent.now().astimezone(policy.zone())
-    tasks = [task for _, task in tasks_of_chat(agent, turn.chat.id)]
-    _note_turn(chats, turn, any(not task.is_finished for task in tasks))
-    added = [task for task in tasks if task.chat == turn.reference]
-    if added:
-        chats.keep(turn)  # Now with its reply.
-    if not (policy.promises and policy.enabled) or is_scheduled:
-        return []
-    promises = find_promises(turn.reply, now)[: capture.MOST_PROMISES]
-    if promises and added:
-        wanted = {task.id: task for task in added if not (task.is_finished or task.parent_id)}
-        return [texts.receipt(task, policy, now) for task in wanted.values()]
-    earlier = jobs + _open_work(chats, tasks, turn, now)
-    new = [promise for promise in promises if not _is_covered(promise, turn, earlier, now)]
-    if not new:
-        return []
+    is_on = policy.promises and policy.enabled
+    promises = find_promises(turn.reply, now)[: capture.MOST_PROMISES] if is_on else []
     lines: list[str] = []
     try:
-        _add(agent, chats, turn, new, tasks, lines)
+        tasks = [task for _, task in tasks_of_chat(agent, turn.chat.id)]
+        _note_turn(chats, turn, any(not task.is_finished for task in tasks))
+        added = {t.id: t for t in tasks if t.chat == turn.reference and not t.parent_id}.values()
+        if any(task.chat == turn.reference for task in tasks):
+            chats.keep(turn)  # Now with its reply.
+        if promises:
+            lines += [texts.receipt(task, policy, now) for task in added if not task.is_finished]
+        if added or is_scheduled:
+            own = [Earlier(task.title, texts.start_of(task)) for task in added]
+            promises = _left_out(promises, len(own) + is_scheduled, own + jobs, now)
+        earlier = jobs + _open_work(chats, tasks, turn, now)
+        if new := [each for each in promises if not _is_covered(each, turn, earlier, now)]:
+            _add(agent, chats, turn, new, tasks, lines)
+            chats.forget_old(turn.chat.id, {task.chat for task in tasks})
     except AgentTodoError as error:
         agent.warn(error)
-        with suppress(AgentTodoError), chats.editing(turn.chat.id) as chat:
-            chat.refusal = error.render(policy.language)
-        failure = Phrase("⚠️ This could not be scheduled. `agent-todo doctor` tells the owner why.")
-        lines.append(failure.render(policy.language))
-    chats.forget_old(turn.chat.id, {task.chat for task in tasks})
+        if promises:
+            with suppress(AgentTodoError), chats.editing(turn.chat.id) as chat:
+                chat.refusal = error.render(policy.language)
+            lines.append(texts.not_scheduled(policy.language))
     return lines
+
+
+def _left_out(
+    promises: list[Promise], count: int, own: list[Earlier], now: datetime
+) -> list[Promise]:
+    """Return the promises that are beyond the `count` things that the turn queued by itself.
+
+    An agent words a task and its promise differently. So only a promise for another time and on
+    another subject is left out, and only if the other promises account for what was queued.
+    """
+    apart = [p for p in promises if (start := _start(p, now)) and is_apart(p, start, own)]
+    return apart if len(promises) - len(apart) >= count else []
 
 
 def _note_turn(chats: Chats, turn: Turn, has_open_tasks: bool) -> None:
@@ -67,11 +78,15 @@ def _note_turn(chats: Chats, turn: Turn, has_open_tasks: bool) -> None:
 
 
 def _open_work(chats: Chats, tasks: list[Task], turn: Turn, now: datetime) -> list[Earlier]:
-    """Another sender's task has other rights, and a blocked one will not go on by itself."""
+    """Return the open tasks of earlier turns that can cover a promise.
+
+    Another sender's task has other rights, and a blocked one will not go on by itself.
+    """
     found = []
     for task in tasks:
         is_going = not task.is_finished and task.shown_status != Status.BLOCKED
-        if is_going and (origin := chats.turn(task.chat)) and origin.sender == turn.sender:
+        origin = chats.turn(task.chat) if is_going and task.chat != turn.reference else None
+        if origin and origin.sender == turn.sender:
             start = texts.start_of(task)
             text = f"{task.title} {origin.request} {origin.reply}"
             found.append(Earlier(text, start if start and start > now else None, bool(task.repeat)))
@@ -79,12 +94,16 @@ def _open_work(chats: Chats, tasks: list[Task], turn: Turn, now: datetime) -> li
 
 
 def _is_covered(promise: Promise, turn: Turn, earlier: list[Earlier], now: datetime) -> bool:
-    start = promise.not_before
-    if promise.repeat:
-        from agent_todo_daemon.parsing.repeats import runs_after
-
-        start = next(runs_after(promise.repeat, start or now), None)
+    start = _start(promise, now)
     return any(is_covered(promise, turn.request, start, each) for each in earlier)
+
+
+def _start(promise: Promise, now: datetime) -> datetime | None:
+    if not promise.repeat:
+        return promise.not_before
+    from agent_todo_daemon.parsing.repeats import runs_after
+
+    return next(runs_after(promise.repeat, promise.not_before or now), None)
 
 
 def _add(

@@ -46,6 +46,15 @@ def is_covered(promise: Promise, request: str, start: datetime | None, earlier: 
     return _is_within(subject, earlier.text) if subject else bool(start or promise.waits_for_event)
 
 
+def is_apart(promise: Promise, start: datetime, others: list[Earlier]) -> bool:
+    """Tell whether a promise has a subject and a time of its own, which none of the others has."""
+    subject = _subject(promise.sentence)
+    return bool(subject) and not any(
+        subject & _subject(other.text) or (other.at and abs(other.at - start) <= _SAME_TIME)
+        for other in others
+    )
+
+
 def says_again(sentence: str, earlier: str) -> bool:
     subject = _subject(sentence)
     return _is_within(subject, earlier) if subject else not _subject(earlier)

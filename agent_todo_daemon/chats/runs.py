@@ -7,17 +7,30 @@ from typing import TYPE_CHECKING
 
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.chats import rights
-from agent_todo_daemon.chats.records import Turn
+from agent_todo_daemon.chats.records import Turn, chat_id_in
 from agent_todo_daemon.chats.store import Chats
 from agent_todo_daemon.core.task import FOLLOW_UP, Task
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import Phrase, one_line, shortened
-from agent_todo_daemon.openclaw.chat_sessions import chat_session, is_chat_run, reference_in
+from agent_todo_daemon.openclaw.chat_sessions import (
+    chat_session,
+    is_chat_run,
+    is_rooms,
+    reference_in,
+)
 
 if TYPE_CHECKING:
     from agent_todo_daemon.agents.discovery import LoadedConfig
 
 _LONGEST_QUOTE = 6000
+
+
+def chat_of(settings: str, session: str) -> str:
+    """Return the id of the chat that a session is working for now, or ""."""
+    if is_chat_run(session):
+        return chat_id_in(reference_in(session))
+    turn = Chats(settings).live_turn(session)
+    return turn.chat.id if turn else ""
 
 
 def reference_for(agent: Agent, session: str) -> str:
@@ -26,6 +39,12 @@ def reference_for(agent: Agent, session: str) -> str:
         return reference_in(session)
     chats = Chats(agent.registry.origin.settings)
     turn = chats.live_turn(session)
+    if turn is None and is_rooms(session):
+        raise Refused(
+            "This session is a chat room's, but no person's turn is going on in it, so the rights "
+            "for a task are not known.",
+            "Add the task while you answer a message.",
+        )
     if turn is None:
         return ""
     # A wake or a heartbeat has such an agent do the task in this very session.

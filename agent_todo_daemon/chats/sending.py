@@ -71,14 +71,24 @@ def send(gateway: Gateway, route: Route, session: str, text: str, key: str) -> N
     gateway.call("send", {name: value for name, value in params.items() if value}).result()
 
 
-def send_alert(gateway: Gateway, entry: str, text: str) -> None:
-    """Send to the chat that an entry of `alerts` names, as openclaw:CHANNEL:TARGET."""
-    _, channel, target = entry.split(":", 2)
-    try:
-        send(gateway, Route("", channel, "", target, ""), "", without_attachments(text), new_id())
-    except Rejected as error:
-        if _hold_after(error) != QUEUED_SECONDS:  # Or else OpenClaw sends it when it can.
-            raise
+class AlertChat:
+    """The chat that an entry of `alerts` names, as openclaw:CHANNEL:TARGET."""
+
+    def __init__(self, entry: str) -> None:
+        _, channel, target = entry.split(":", 2)
+        self._route = Route("", channel, "", target, "")
+        self._unanswered: dict[str, str] = {}
+
+    def send(self, gateway: Gateway, text: str) -> None:
+        """A text keeps its key until the gateway has answered, so that a slow one sends it once."""
+        key = self._unanswered.setdefault(text, new_id())
+        try:
+            send(gateway, self._route, "", without_attachments(text), key)
+        except Rejected as error:
+            if _hold_after(error) != QUEUED_SECONDS:  # Or else OpenClaw sends it when it can.
+                self._unanswered.pop(text, None)
+                raise
+        self._unanswered.pop(text, None)
 
 
 def send_once(

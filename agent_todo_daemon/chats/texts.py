@@ -42,6 +42,11 @@ def receipt(task: Task, policy: Policy, now: datetime) -> str:
     return line.render(policy.language)
 
 
+def not_scheduled(language: str) -> str:
+    line = Phrase("⚠️ This could not be scheduled. `agent-todo doctor` tells the owner why.")
+    return line.render(language)
+
+
 def listing(task: Task, policy: Policy, now: datetime) -> str:
     start = task.wait_until or start_of(task)
     if task.shown_status == Status.BLOCKED:

@@ -17,7 +17,7 @@ from agent_todo_daemon.actions import chat_commands
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.chats.records import Route, Turn, text_in
 from agent_todo_daemon.cli.call import Call, Reply
-from agent_todo_daemon.errors import WrongUsage
+from agent_todo_daemon.errors import AgentTodoError, WrongUsage
 from agent_todo_daemon.paths import MIB
 
 _LARGEST_EVENT = 2 * MIB
@@ -77,9 +77,16 @@ def _take_reply(
 ) -> str:
     from agent_todo_daemon.actions.chat_promises import take_reply
     from agent_todo_daemon.chats.coverage import Earlier
+    from agent_todo_daemon.chats.texts import not_scheduled
+    from agent_todo_daemon.parsing.promises import find_promises
 
-    earlier = [Earlier(*job) for job in jobs]
-    return "\n".join(take_reply(_agent(call, turn.agent), turn, is_covered, earlier))
+    try:
+        agent = _agent(call, turn.agent)
+    except AgentTodoError as error:  # The settings cannot be read, or lack this agent.
+        call.warn(error)
+        is_owed = not is_covered and find_promises(turn.reply, datetime.now().astimezone())
+        return not_scheduled(call.language) if is_owed else ""
+    return "\n".join(take_reply(agent, turn, is_covered, [Earlier(*job) for job in jobs]))
 
 
 def _say(call: Call, route: Route, session: str, text: str) -> str:

@@ -26,6 +26,10 @@ def main(argv: list[str] | None = None) -> int:
     call = Call(args)
     module, function = command.handler.split(".")
     try:
+        if os.environ.get("AGENT_TODO_SESSION"):
+            from agent_todo_daemon.cli.sight import keep_to_own_chat
+
+            keep_to_own_chat(call, command.handler)
         reply: Reply = getattr(importlib.import_module(f"{__package__}.{module}"), function)(call)
         if reply is not NOTHING_MORE:
             print_reply(as_json(reply.value) if args.json else reply.text.removesuffix("\n"))

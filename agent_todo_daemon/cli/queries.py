@@ -9,6 +9,7 @@ from agent_todo_daemon.actions import queries
 from agent_todo_daemon.cli.call import NOTHING_MORE, Call, Reply
 from agent_todo_daemon.cli.lines import detail_lines, newer_details
 from agent_todo_daemon.cli.output import json_array, print_stream
+from agent_todo_daemon.cli.sight import sight_of
 from agent_todo_daemon.core.explain import explain
 from agent_todo_daemon.core.handoff import is_held_back
 from agent_todo_daemon.core.queue import Queue
@@ -38,11 +39,12 @@ _ALWAYS_SHOWN = (*FIELDS_OF_1_2_1, "priority", "attempts")
 def list_tasks(call: Call) -> Reply:
     """The archive may be far larger than memory, so the tasks are printed as they are read."""
     queue = queries.current(call.agent)
-    args, words = call.args, " ".join(call.args.search)
+    args, words, sight = call.args, " ".join(call.args.search), sight_of(call)
     tasks = (
         task
         for task in (queue.archived() if args.archived else queue.tasks)
-        if args.status in (None, "", task.shown_status)
+        if not sight.hides(task)
+        and args.status in (None, "", task.shown_status)
         and args.owner_agent in ("", task.owner_agent_id)
         and queries.has_tags(task, args.tag)
         and queries.has_words(task, words)
@@ -86,6 +88,8 @@ def _listing(call: Call, queue: Queue, tasks: Iterator[Task]) -> Iterator[str]:
     first = [line] if (line := next(entries, None)) else ["  (no matching tasks)", ""]
     paused = Phrase("This agent is paused. `agent-todo resume` ends the pause.")
     last = [call.say(paused)] if queue.is_paused else []
+    if count := sum(map(sight_of(call).hides, (t for t in queue.tasks if not t.is_finished))):
+        last.append(call.say(Phrase("Open tasks of other chats, not shown: {count}.", count=count)))
     lines = chain(_banner("agent-todo execution queue"), [""], first, entries, last)
     return (f"{line}\n" for line in lines)
 

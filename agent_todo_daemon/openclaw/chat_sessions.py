@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 GUARD_METHOD = "agent-todo.guard"  # Only a gateway that has the plugin answers this.
 
 _MARK = ":thread:todo-"
+_ROOM = re.compile(r"agent:[^:]+:([^:]+):(group|channel):")
 
 
 def chat_session(agent_id: str, chats_session: str, reference: str, task_id: str) -> str:
@@ -33,6 +34,10 @@ def is_chat_run(session: str) -> bool:
     return _MARK in session
 
 
+def is_rooms(session: str) -> bool:
+    return bool(_ROOM.match(session))
+
+
 def reference_in(session: str) -> str:
     return session.partition(_MARK)[2].partition("-")[0]
 
@@ -42,7 +47,7 @@ def channel_of(session: str) -> str:
 
     Before 2026.8, OpenClaw applies the room's rules only if it is told the channel.
     """
-    room = re.match(r"agent:[^:]+:([^:]+):(group|channel):", session)
+    room = _ROOM.match(session)
     return room[1] if room and is_chat_run(session) else ""
 
 

@@ -1,14 +1,16 @@
 """Tasks from chats in a real daemon, with the stand-in gateway."""
 
+import os
 import shutil
 import threading
 from datetime import UTC, datetime, timedelta
+from unittest import mock
 
 import pytest
 
-from agent_todo_daemon.openclaw.chat_sessions import GUARD_METHOD
+from agent_todo_daemon.openclaw.chat_sessions import GUARD_METHOD, chat_session, reference_in
 from tests.support.chat import SWITCHED_ON, ChatService, Room, chats_folder
-from tests.support.daemon import QUICK_RETRIES
+from tests.support.daemon import NO_SWEEPS, QUICK_RETRIES
 from tests.support.gateway import NEW, OLD, Refusal, StandInGateway
 from tests.support.home import wait_for
 
@@ -46,6 +48,12 @@ def wait_until_nothing_is_owed(ws):
         ).get("owed")
 
     wait_for(lambda: all(map(is_settled, ws.stored)), 60)
+
+
+def make_overdue(ws, task):
+    long_ago = (datetime.now(UTC) - timedelta(hours=3)).isoformat(timespec="seconds")
+    times = dict.fromkeys(["not_before", "created_at", "updated_at"], long_ago)
+    ws.amend(ws.show(task)["id"], **times, history=[])
 
 
 def refuse(message):
@@ -118,15 +126,51 @@ def test_a_turn_that_could_not_read_files_gets_none_attached(home, gateway, serv
 
 
 def test_a_task_that_cannot_start_or_is_late_says_so(home, service, main, room):
-    task = room.promise()
-    long_ago = (datetime.now(UTC) - timedelta(hours=3)).isoformat(timespec="seconds")
     main("pause")
-    times = dict.fromkeys(["not_before", "created_at", "updated_at"], long_ago)
-    main.amend(main.show(task)["id"], **times, history=[])
+    make_overdue(main, room.promise())
     home.daemon()
     assert "could not be started yet" in service.wait_for(room)[0]
     main("resume")
     assert "This comes late: it was due at" in service.wait_for(room, 2)[1]
+
+
+def test_a_stall_that_outlasts_the_daemons_start_is_told(home, service, main, room):
+    make_overdue(main, room.promise())
+    main("start", main.add("Long work"))
+    sooner = "import agent_todo_daemon.daemon.integrations.chat as c; c._CATCH_UP_SECONDS = 1"
+    home.daemon(first=[NO_SWEEPS, sooner])
+    assert "could not be started yet" in service.wait_for(room)[0]
+
+
+def test_after_downtime_a_reminder_comes_once_and_says_that_it_is_late(home, service, main, room):
+    make_overdue(main, room.promise())
+    home.daemon()
+    wait_until_nothing_is_owed(main)
+    (text,) = service.heard(room)
+    assert "This comes late" in text
+
+
+def test_the_owner_hears_of_each_task_whose_chat_is_lost(home, gateway, service, main, room):
+    home.settings("alerts: ['openclaw:telegram:42']")
+    waiting, finished = room.promise(), room.promise("I'll restart the shop.")
+    main("done", finished)
+    shutil.rmtree(chats_folder())
+    home.daemon()
+    blocked, untold = sorted(service.wait_for(Room("42"), 2), reverse=True)
+    assert (waiting in blocked, "its rights are not known" in blocked) == (True, True)
+    assert (finished in untold, "a chat was not told" in untold) == (True, True)
+    assert (gateway.turns, service.heard(room)) == ([], [])
+
+
+def test_what_a_run_adds_keeps_its_chat_and_rights(home, gateway, service, main, room):
+    first = main.show(room.promise("I'll check the logs tomorrow."))
+    session = chat_session("main", room.session, first["origin"]["chat"], first["id"])
+    with mock.patch.dict(os.environ, AGENT_TODO_SESSION=session):
+        main.add("Rotate the logs")
+    home.daemon()
+    service.wait_for(room)
+    (turn,) = gateway.turns
+    assert reference_in(turn["sessionKey"]) == first["origin"]["chat"]
 
 
 def test_a_cancellation_in_the_chat_is_not_announced_again(home, service, main, room):
@@ -253,3 +297,18 @@ def test_an_alert_goes_to_a_chat(home, service, main):
     (alert,) = wait_for(lambda: service.sent)
     assert (alert["channel"], alert["to"]) == ("telegram", "-100:topic:5")
     assert "No key" in alert["message"]
+
+
+def test_an_alert_whose_answer_was_lost_is_sent_again_with_the_same_key(
+    home, gateway, service, main
+):
+    def lose_the_answer(_):
+        service.after = lambda _: None
+        gateway.drop()
+
+    service.after = lose_the_answer
+    home.settings("alerts: ['openclaw:telegram:42']")
+    main("block", main.add("Deploy"))
+    home.daemon(first=QUICK).wait_for_log("sent an alert")
+    first, second = gateway.called("send")
+    assert first["idempotencyKey"] == second["idempotencyKey"]

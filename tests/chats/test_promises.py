@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from tests.support.chat import Room, chat_event, chats_folder, id_in
-from tests.support.home import todo
+from tests.support.home import todo, write
 
 LOGS = "I'll check the logs and get back to you in 10 minutes."
 BUILD = "I'll let you know when the build finishes."
@@ -141,6 +141,41 @@ def test_a_task_added_in_the_turn_belongs_to_the_chat_and_covers_its_promise(mai
     assert (len(main.stored), main.next_title()) == (1, None)
 
 
+@pytest.mark.parametrize("by_job", [False, True])
+@pytest.mark.parametrize(
+    ("reply", "more"),
+    [
+        ("I'll go through the journal in 5 minutes.", []),
+        ("I'll read the logs. I'll report back in 10 minutes.", []),
+        ("I'll read the logs. I'll summarize the logs at 23:00.", []),
+        ("I'll read the logs. I'll water the ferns at 23:00.", ["I'll water the ferns at 23:00."]),
+    ],
+)
+def test_what_the_turn_queued_covers_no_unrelated_second_promise(main, room, by_job, reply, more):
+    turn, job = room.turn(), {"text": "Read the logs", "at": 0, "repeats": False}
+    if not by_job:
+        room.in_turn(turn, main, "add", "Read the logs")
+    room.reply(reply, turn, covered=by_job, jobs=[job] * by_job)
+    assert [task["title"] for task in main.stored if task.get("promise")] == more
+
+
+@pytest.mark.parametrize("agent", ["main", "unknown"])
+def test_a_promise_that_cannot_be_saved_is_not_left_in_silence(main, agent):
+    Room().promise("I'll restart the shop.")
+    write(main.tasks_file, "{")
+    room = Room(agent=agent)
+    assert "could not be scheduled" in room.reply(LOGS)
+    assert room.reply("The logs are clean.") == ""
+
+
+def test_a_rooms_session_adds_no_task_outside_a_persons_turn(main, room, monkeypatch):
+    monkeypatch.setenv("AGENT_TODO_SESSION", room.session)
+    assert "rights for a task are not known" in main("add", "Sneak", status=1).err
+    monkeypatch.setenv("AGENT_TODO_SESSION", "agent:main:main")
+    main.add("From a heartbeat")
+    assert main.next_title() == "From a heartbeat"
+
+
 def test_capture_can_be_switched_off(home, main, room):
     home.settings("agents: {main: {promises: false}}")
     assert (room.reply(LOGS), main.stored) == ("", [])
@@ -181,7 +216,7 @@ def test_receipts_are_in_the_agents_language(home, room):
 
 
 def test_half_a_character_is_no_failure(main, room):
-    assert room.promise("I'll fix \ud83d the login page.", request="\ud83d")
+    assert room.promise("I'll fix the login page. \ud83d", request="\ud83d")
 
 
 def bad_events():
@@ -195,7 +230,7 @@ def bad_events():
     yield json.dumps(reply | {"reply": "x" * 3_000_000}).encode()
 
 
-@pytest.mark.parametrize("event", bad_events(), ids=range(10))
+@pytest.mark.parametrize("event", list(bad_events()), ids=range(10))
 def test_a_bad_event_is_refused_and_changes_nothing(main, event):
     assert "not an event of the plugin's" in chat_event(event, status=2).err
     assert (main.stored, chats_folder().exists()) == ([], False)

@@ -80,13 +80,14 @@ def test_a_script_finds_its_workspace_through_a_link_and_a_shared_one_has_none(h
 
 def test_an_hourly_crontab_line_costs_no_attempt_and_no_wake(home, pair):
     _, ops = pair
-    openclaw = StandIn(home)
+    home.program("nudge", f"print(file=open({str(home.path / 'wakes')!r}, 'a'))")
+    home.settings(f"defaults: {{wake: ['{home.bin}/nudge']}}")
     task = ops.add()
     for _ in range(3):
         line = f"bash {skill_in(ops)}/script.sh run-pending --claim >/dev/null"
         run("/bin/sh", "-c", line, env={"HOME": str(home.path), "PATH": str(home.bin)})
         run("agent-todo-daemon", "--once")
-        assert (ops.show(task)["attempts"], len(openclaw.wakes())) == (0, 1)
+        assert (ops.show(task)["attempts"], (home.path / "wakes").read_text()) == (0, "\n")
 
 
 def test_an_old_copy_is_warned_of_and_kept_outside_the_skills(home):

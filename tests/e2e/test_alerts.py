@@ -1,3 +1,8 @@
+"""Alerts from a real daemon to a server on loopback."""
+
+import json
+import re
+
 import pytest
 
 from tests.support.daemon import NO_SWEEPS, QUICK_RETRIES
@@ -90,3 +95,54 @@ def test_an_earlier_block_and_a_hand_offs_record_owe_nothing(home, hook):
     ops("block", ws("dispatch", "T", "--to-agent", "ops", "--json").json["id"])
     once()
     assert hook.titles == ["ops: a task is blocked"]
+
+
+def test_an_alert_that_is_refused_holds_up_no_later_one(home, hook):
+    (ws,) = home.agents("main")
+    hook.refuses = lambda body: "Poison" in body["message"]
+    ws("block", ws.add("Poison"))
+    ws("block", ws.add("Second"))
+    home.daemon(first=[NO_SWEEPS, QUICK_RETRIES])
+    wait_for(lambda: hook.failures >= 2)
+    ws("block", ws.add("Third"))
+    hook.wait_for(2)
+    hook.refuses = lambda body: False
+    hook.wait_for(3)
+    assert [a["message"].split('"')[1] for a in hook.received] == ["Second", "Third", "Poison"]
+
+
+def test_a_slow_receiver_gets_an_alert_once_and_holds_up_no_other(home, hook):
+    (ws,) = home.agents("main")
+    with Webhook() as slow:
+        slow.may_answer.clear()
+        home.settings(f"alerts: ['{slow.url}?cto=1', '{hook.url}']")
+        ws("block", ws.add())
+        shorter = "import agent_todo_daemon.daemon.integrations.alerts as a; a.READ_TIMEOUT = 2"
+        daemon = home.daemon(first=[NO_SWEEPS, QUICK_RETRIES, shorter])
+        daemon.wait_for_log("sent an alert", times=2)
+    assert (len(slow.received), len(hook.received)) == (1, 1)
+
+
+def test_an_alert_fits_discord_and_pings_nobody(home, hook):
+    (ws,) = home.agents("main")
+    home.settings(f"alerts: ['discord://{'1' * 24}/{'t' * 64}']")
+    to_loopback = (
+        "from apprise.plugins.discord import NotifyDiscord as D; "
+        f"D.notify_url = 'http://127.0.0.1:{hook.server_port}'"
+    )
+    ws("block", ws.add("@everyone @here <@&12>"), "--reason", "@everyone " + "😀" * 3000)
+    home.daemon(first=[to_loopback]).wait_for_log("sent an alert")
+    (text,) = [post["content"] for post in hook.received]
+    assert len(text.encode("utf-16-le")) // 2 <= 2000
+    assert not re.search("@everyone|@here|<@", json.dumps(hook.received))
+    assert text.endswith("frees it.")
+
+
+def test_an_alert_fits_a_service_with_short_messages(home, hook):
+    (ws,) = home.agents("main")
+    as_sms = "from apprise.plugins.custom_json import NotifyJSON as J; J.body_maxlen = 160"
+    ws("block", ws.add("T" * 200), "--reason", "r" * 900)
+    home.daemon(first=[as_sms]).wait_for_log("sent an alert")
+    (alert,) = hook.received
+    assert len(alert["title"] + alert["message"]) <= 160
+    assert alert["message"].endswith("frees it.")

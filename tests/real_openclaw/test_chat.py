@@ -14,8 +14,9 @@ from tests.real_openclaw.gateway import NEW, OLD, Gateway
 from tests.real_openclaw.model import Model
 from tests.support.chat import id_in
 from tests.support.daemon import Daemon
-from tests.support.home import SCRIPTS, Workspace, run, wait_for
+from tests.support.home import SCRIPTS, Workspace, run, wait_for, write
 
+SETTINGS = ".config/agent-todo/config.yaml"
 TOPICS = itertools.count(5)
 GENERATIONS = [pytest.param(v, marks=pytest.mark.xdist_group(f"chat-{v}")) for v in (NEW, OLD)]
 
@@ -142,7 +143,7 @@ def world(shared_world):
 
 def test_a_timed_promise_runs_on_time_and_the_room_hears_the_result_once(world):
     world.script(
-        "I'll check the logs and remind you in 20 seconds.",
+        "I'll check the logs and remind you in 10 seconds.",
         "clawbot found the logs clean. I'll look again tomorrow.\nTASK_DONE",
     )
     one = room(world, "#one")
@@ -151,7 +152,7 @@ def test_a_timed_promise_runs_on_time_and_the_room_hears_the_result_once(world):
     world.wait_until_settled()
     (asked, ran) = world.model.requests  # Neither the delivery nor its echo cost a turn.
     due = datetime.fromisoformat(world.task(task)["not_before"]).timestamp()
-    assert asked.at + 19 <= due <= ran.at
+    assert asked.at + 9 <= due <= ran.at
     assert "Are the logs clean?" in ran.prompt
     assert one.heard.count("found the logs clean") == 1
     assert ("I did not schedule" in one.heard) == (world.gateway.version == OLD)
@@ -259,6 +260,12 @@ def test_chats_see_nothing_of_each_other_even_where_they_share_a_session(world):
     assert [animals_in(place.heard) for place in places.values()] == [[name] for name in places]
     assert len(world.model.requests) == turns
 
+    listing = with_shell(f"{SCRIPTS}/agent-todo list", "Listed.")
+    world.script(listing)
+    places["pelican"].say("What is queued?")
+    places["pelican"].wait_for("Listed.")
+    assert animals_in(world.model.requests[-1].results[0]) == ["pelican"]
+
     world.script("Bob gives no commands.")
     bobs = room(world, "#one", "bob")
     bobs.say(f"/todo cancel {tasks['walrus']}")
@@ -274,6 +281,32 @@ def test_a_task_that_the_agent_adds_in_a_turn_belongs_to_the_chat(world):
     topic.wait_for("Nine.")
     world.wait_until_settled()
     assert [task["title"] for task in world.main.stored[before:]] == ["Count the sheep"]
+
+
+def test_a_task_that_is_added_over_mcp_in_the_locked_room_gets_no_shell(world, tmp_path):
+    server = {"command": f"{SCRIPTS}/agent-todo", "args": ["mcp", "--agent", "main"]}
+    add, is_new = {"title": "Make the file"}, world.gateway.version == NEW
+    call = ("tool_call", {"id": "queue__add_task", "args": add}) if is_new else ("add_task", add)
+    world.script(
+        lambda request: "Queued." if request.results else call,
+        with_shell(f"touch {tmp_path}/made", "Tried.\nTASK_DONE"),
+    )
+    with world.gateway.amended(mcp={"servers": {"queue": server}}):
+        locked = room(world, "#locked")
+        locked.say("Make the file")
+        locked.wait_for("Tried.")
+    assert not (tmp_path / "made").exists()
+
+
+def test_an_alert_goes_to_a_chat(world):
+    owner, settings = telegram(world, is_direct=True), world.path / SETTINGS
+    write(settings, f"alerts: ['openclaw:telegram:{OWNER}']")
+    try:
+        world.todo("block", world.todo("add", "Deploy", "--not-before", "1d", "--json").json["id"])
+        assert owner.wait_for("is blocked").count("[agent-todo]") == 1
+    finally:
+        settings.unlink()
+    assert world.model.requests == []
 
 
 def test_a_job_of_openclaws_covers_the_promise_now_and_later(world):
@@ -337,7 +370,7 @@ def test_no_promise_is_lost_and_none_is_told_twice_when_both_sides_restart(world
     assert "plugin" not in " ".join(world.todo("doctor", "--json").json["warnings"])
 
 
-@pytest.mark.parametrize("version", [NEW, OLD])
+@pytest.mark.parametrize("version", GENERATIONS)
 def test_setup_and_its_undoing_leave_the_roster_alone(home, version):
     with Model() as model:
         gateway = Gateway(version, home.path, model)

@@ -11,7 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from agent_todo_daemon.agents.state import digest
-from agent_todo_daemon.chats.sending import send_alert
+from agent_todo_daemon.chats.sending import AlertChat
 from agent_todo_daemon.core.alerts import forget_alert, owed_alerts
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.daemon.context import Context
@@ -45,7 +45,7 @@ class Alerts(Integration):
         for number, url in enumerate(urls, start=1):
             transmit = partial(_through_apprise, number, url)
             if url.startswith("openclaw:"):
-                transmit = partial(_to_chat, context, url)
+                transmit = partial(_to_chat, context, AlertChat(url))
             self.channels.append(AlertChannel(number, urls, transmit))
 
 
@@ -158,9 +158,9 @@ def _through_apprise(number: int, url: str, alert: AlertText) -> None:
         )
 
 
-def _to_chat(context: Context, entry: str, alert: AlertText) -> None:
+def _to_chat(context: Context, chat: AlertChat, alert: AlertText) -> None:
     text = _without_pings(f"[agent-todo] {alert.title}\n{alert.body}")
-    send_alert(context.openclaw.gateway, entry, _fitted(text, _LONGEST_IN_A_CHAT))
+    chat.send(context.openclaw.gateway, _fitted(text, _LONGEST_IN_A_CHAT))
 
 
 def _without_pings(text: str) -> str:

@@ -91,4 +91,13 @@ TABLE = {
     "{path} is the old capture hook, whose tasks run without their chat's limits.": "{path} 是旧的捕获钩子，它产生的任务不受所在聊天的限制。",
     "`agent-todo setup` removes it, and installs the plugin in its place.": "`agent-todo setup` 会删除它，并改装插件。",
     "The last promise in a chat made no task. {reason}": "某个聊天里最近的承诺没有生成任务。{reason}",
+    "Task {id} belongs to another chat.": "任务 {id} 属于另一个聊天。",
+    "It can be seen and changed there, or by the owner at a terminal.": "可以在那个聊天里查看和修改，或由所有者在终端里操作。",
+    "This command would cover tasks of other chats.": "这条命令会涉及其他聊天的任务。",
+    "`agent-todo list` shows those that you can see from here.": "`agent-todo list` 会列出你在这里能看到的任务。",
+    "This session is a chat room's, but no person's turn is going on in it, so the rights for a task are not known.": "这个会话属于一个聊天室，但其中没有正在回复某人的回合，因此无法确定任务的权限。",
+    "Add the task while you answer a message.": "请在回复消息时添加任务。",
+    "{agent}: a chat was not told": "{agent}：有一个聊天没有收到通知",
+    'What became of task {id} "{title}" could not be sent to its chat ({reason}). `agent-todo --agent {agent} show {id}` has it.': "任务 {id}“{title}”的结果未能发送到它的聊天（{reason}）。可用 `agent-todo --agent {agent} show {id}` 查看。",
+    "Open tasks of other chats, not shown: {count}.": "其他聊天的未完成任务（未显示）：{count} 个。",
 }

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 
 import { commandAfterNick, isOwnEcho } from "./irc.js";
+import { isOurTool } from "./mcp.js";
 import { Messages, quoted } from "./messages.js";
 import { Program } from "./program.js";
 import { isTaskSession, refusal, sessionLimits, toolsAllowed, toolsOffered } from "./rights.js";
@@ -13,12 +14,13 @@ const REPLY_DELAY_MS = 2000; // The longest that a reply waits for its receipt.
 const ANSWER_DELAY_MS = 10_000;
 const SEPARATE_RECEIPT_MS = 1500;
 const NOTHING_SCHEDULED = /\s*Note: I did not schedule a reminder in this turn[^\n]*/;
+const CHAT_IN_DOUBT = "It is not known which chat this call is for. Try again, or say what you will do.";
 const SIGNATURE = /— agent-todo ([\w-]+)\s*$/;
-const OUR_MCP_TOOLS = /todo.*__(add_task|add_plan|dispatch_task)$/i;
 
 // OpenClaw loads this module several times over, and one turn's hooks may go to several copies.
 const shared = (globalThis[Symbol.for("agent-todo.plugin.1")] ??= {
   messages: new Messages(),
+  busy: new Set(), // Sessions in which any kind of turn is going on.
   running: new Map(), // Turns, by session.
   ended: new Set(), // Turns whose receipt may yet be added to their reply.
   cron: undefined,
@@ -118,6 +120,7 @@ function register(api) {
   on("before_prompt_build", async ({ prompt }, context) => {
     const { sessionKey: session, inputProvenance, trigger } = context;
     if (!session) return undefined;
+    shared.busy.add(session);
     if (isTaskSession(session)) return { toolsAllow: toolsAllowed(program, session) };
     const earlier = shared.running.get(session);
     shared.running.delete(session);
@@ -148,11 +151,19 @@ function register(api) {
   });
 
   // Not through `on`: before 2026.8 a tool runs if its hook fails.
-  api.on("before_tool_call", (call, { agentId, sessionKey: session }) => {
+  api.on("before_tool_call", (call, { agentId, sessionKey }) => {
+    let session = sessionKey;
     try {
-      const refused = isTaskSession(session) && refusal(program, session, call);
+      const isOurs = isOurTool(api.config, call.toolName);
+      // Before 2026.8, the call of an MCP tool comes with no session.
+      if (isOurs && !session) {
+        const busy = [...shared.busy];
+        const isForChat = (each) => isTaskSession(each) || shared.running.has(each);
+        if (busy.length > 1 && busy.some(isForChat)) return { block: true, blockReason: CHAT_IN_DOUBT };
+        session = busy.length === 1 ? busy[0] : undefined;
+      }
+      const refused = isTaskSession(sessionKey) && refusal(program, session, call);
       if (refused) return refused;
-      const isOurs = OUR_MCP_TOOLS.test(call.toolName);
       if (!session || !(isOurs || call.toolName === "exec")) return undefined;
       if (shared.running.has(session)) program.publish(session, shared.running.get(session));
       if (isOurs) return { params: { ...call.params, session } };
@@ -166,6 +177,7 @@ function register(api) {
   on("after_tool_call", (event, { sessionKey }) => void shared.running.get(sessionKey)?.used(event));
 
   on("agent_end", (event, { sessionKey }) => {
+    shared.busy.delete(sessionKey);
     const turn = shared.running.get(sessionKey);
     if (!turn || !event.success || event.messages.at(-1)?.stopReason === "error") return;
     shared.running.delete(sessionKey);

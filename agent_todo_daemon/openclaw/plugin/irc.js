@@ -5,10 +5,12 @@ function settingsFor(config, { chat }) {
   return irc ? { ...irc, ...irc.accounts?.[chat.account] } : {};
 }
 
-// OpenClaw sends through a second connection, which its first takes for a person.
+// OpenClaw sends through a second connection, which its first takes for a person. That one is
+// `nick_`, or `nick_2`, `nick_3` and so on, with the nick cut so that the whole has 30 characters.
 export function isOwnEcho(config, message) {
   const nick = settingsFor(config, message).nick?.toLowerCase();
-  return Boolean(nick) && message.sender.toLowerCase().startsWith(`${nick}_!`);
+  const [, name, suffix] = /^([^!]+)(_\d*)!/.exec(message.sender.toLowerCase()) ?? [];
+  return Boolean(nick && name) && name === nick.slice(0, 30 - suffix.length);
 }
 
 // A room may hear only what has the bot's nick, and after a nick OpenClaw sees no command. This
