@@ -27,12 +27,14 @@ class PassInput:
     """What the daemon brings to a pass.
 
     `news` are changes that it has to make, such as a run's end. `may_take` says which tasks it may
-    claim now. With a `planner`, it has room for a run.
+    claim now. With a `planner`, it has room for a run. `gets_run` says which tasks will have one
+    as soon as there is room.
     """
 
     news: Sequence[News]
     may_take: Callable[[Task], bool]
     planner: runs.Planner | None
+    gets_run: Callable[[Task], bool]
     waking: Waking
 
 
@@ -62,18 +64,25 @@ def reconcile(agent: Agent, now: datetime, given: PassInput) -> PassResult:
         new_run = runs.open_next(agent, queue, given.planner, now) if given.planner else None
     queue.close_archive()
     agent.files.match_modes([LAST_GOOD, ARCHIVE, CACHE, agent.policy.inbox])
-    # A heartbeat must not begin what a run has, or is about to be given.
-    is_busy = running_task(queue) is not None and not task_in_run(queue, now)
     return PassResult(
         queue=queue,
         new_run=new_run,
-        block_change=keep_block(agent, given.waking, is_busy),
+        block_change=_keep_block_for(agent, queue, given, now),
         is_retry_asked=is_retry_asked,
         # Only the sender can notice that a hand-off has vanished with its receiver's queue.
         wants_tick=next_ready(queue, now) is not None
         or any(task.is_delegated and not task.relayed for task in queue.active()),
         next_due=upkeep.next_due(queue, agent.policy, now).timestamp(),
     )
+
+
+def _keep_block_for(agent: Agent, queue: Queue, given: PassInput, now: datetime) -> str:
+    """A heartbeat must not begin what a run has, or is about to be given."""
+    if task_in_run(queue, now):
+        return keep_block(agent, Waking.WORKS, is_busy=False)
+    task = running_task(queue)
+    is_busy = task is not None and (task.is_started or not given.gets_run(task))
+    return keep_block(agent, given.waking, is_busy)
 
 
 def keep_block(agent: Agent, waking: Waking, is_busy: bool) -> str:

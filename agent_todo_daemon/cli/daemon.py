@@ -29,7 +29,8 @@ def main(argv: list[str] | None = None) -> int:
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
 
     from agent_todo_daemon.daemon.faults import as_known
-    from agent_todo_daemon.daemon.loop import Daemon, Once
+    from agent_todo_daemon.daemon.loop import Daemon
+    from agent_todo_daemon.daemon.once import Once
 
     # Else a slow pass on one thread makes each system call of another wait 5 ms.
     sys.setswitchinterval(0.0005)

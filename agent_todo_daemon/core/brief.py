@@ -70,7 +70,12 @@ def render_run_brief(
     queue: Queue, task: Task, command: str, context: str, policy: Policy, language: str
 ) -> str:
     """Return the message of a run, which answers with a verdict. `context` is from its chat."""
-    needless = (f"next_action: {one_line(task.title)}", f"success_criteria: {STOCK_CRITERIA}")
+    needless = (
+        f"next_action: {one_line(task.title)}",
+        f"success_criteria: {STOCK_CRITERIA}",
+        f"owner_agent_id: {one_line(task.owner_agent_id)}",
+        f"created_by_agent_id: {one_line(task.owner_agent_id)}",
+    )
     lines = [
         EXECUTE_NOW,
         *(line for line in _field_lines(task, policy) if line not in needless),
@@ -78,12 +83,7 @@ def render_run_brief(
         *_promise(task),
         Phrase("Do this task now. Your reply is its result."),
         *_verdicts(task),
-        Phrase(
-            "With a shell, `{command}` queues more work, and `{command} wait {id} --help` "
-            "shows how to wait for a job at no cost.",
-            command=command,
-            id=task.short_id,
-        ),
+        Phrase("To queue other work from a shell: {command} add TITLE", command=command),
         *_checks(task, policy),
         *_where_the_result_goes(queue, task, policy),
         *(["", context] if context else []),
@@ -136,6 +136,7 @@ def _verdicts(task: Task) -> list[Phrase]:
         Phrase("- if a person must answer first, after your question: TASK_ASK"),
         Phrase("- if it went wrong, and a later attempt could succeed: TASK_FAILED"),
         Phrase("- to go on later, with how long or until when: TASK_WAIT 10m"),
+        Phrase("- to go on when a process ends: TASK_WAIT --for-pid 1234"),
     ]
     return [*lines, Phrase("- if nothing is owed or needed: TASK_DROP")] if task.may_drop else lines
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from datetime import datetime
 
 from agent_todo_daemon.core import lifecycle, waits
-from agent_todo_daemon.core.clock import LONG_AGO, NEVER, after
-from agent_todo_daemon.core.leases import lease_length
+from agent_todo_daemon.core.clock import DAY, LONG_AGO, NEVER, after
+from agent_todo_daemon.core.leases import lease_end, lease_length
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.selection import TIME_TO_END_RUN
@@ -17,6 +17,7 @@ from agent_todo_daemon.parsing.verdicts import Reading, Verdict
 
 RUNS_KEPT = 50
 MOST_GIVEN_BACK = 3
+RENEWED_FOR = DAY  # A model that calls tools in a circle shows activity for ever.
 _LAST_WORDS = 500
 _STOPS_AT_ONCE = ("cancelled", "moved", "lease ended")
 
@@ -34,6 +35,11 @@ _OUTCOMES = {
 
 def open_run_in(queue: Queue) -> tuple[Task, Run] | None:
     return next(((task, run) for task in queue.active() if (run := task.open_run)), None)
+
+
+def awaited_pids(queue: Queue) -> set[int]:
+    """Return the processes that tasks wait for, which stopping a run must leave alone."""
+    return {task.wait_pid for task in queue.active() if "wait" in task.stored} - {0}
 
 
 def has_task(task: Task, run: Run) -> bool:
@@ -67,12 +73,17 @@ def accept(queue: Queue, task: Task, run: Run, policy: Policy, now: datetime) ->
 def renew_lease(task: Task, run: Run, active_at: datetime, policy: Policy, now: datetime) -> None:
     """Not for every sign of life, since each renewal writes the queue."""
     began = task.lease_began_at or LONG_AGO
-    if (
-        has_task(task, run)
-        and task.is_started
-        and after(began, lease_length(task, policy) / 4) < now
-    ):
-        task.lease_began_at = max(active_at, began)
+    is_due = task.is_started and after(began, lease_length(task, policy) / 4) < now
+    if has_task(task, run) and is_due and began < active_at < after(run.started_at, RENEWED_FOR):
+        task.lease_began_at = active_at
+
+
+def keep_while_unseen(queue: Queue, policy: Policy, now: datetime) -> None:
+    """A lease that ran out while no daemon watched says nothing of the run, which is asked."""
+    if found := open_run_in(queue):
+        task, run = found
+        if has_task(task, run) and task.is_started and lease_end(task, policy) <= now:
+            task.lease_began_at = now
 
 
 def close(run: Run, outcome: str, words: str, now: datetime) -> None:
@@ -197,8 +208,11 @@ def _take_late_reply(
         lifecycle.block_without_verdict(queue, task, note, policy, now)
     elif run.released_by in _STOPS_AT_ONCE:
         lifecycle.keep_late_note(queue, task, note, now)
-    elif run.outcome == NO_VERDICT:  # A command gave the word, so no verdict was needed.
-        run.outcome = run.released_by or task.status
+    else:
+        if task.status == Status.DONE and not task.result:  # `done` was given no note.
+            lifecycle.keep_late_note(queue, task, note, now)
+        if run.outcome == NO_VERDICT:  # A command gave the word, so no verdict was needed.
+            run.outcome = run.released_by or task.status
 
 
 def _keep_outage_short(task: Task, run: Run) -> None:
@@ -208,6 +222,8 @@ def _keep_outage_short(task: Task, run: Run) -> None:
         task.run_records = task.run_records[:-1]
     elif earlier and earlier[-1].outcome == run.outcome == UNAVAILABLE and earlier[-1].tokens <= 0:
         events = [entry.get("event") for entry in task.history[-3:]]
-        if events == ["not run", "claimed", "started"]:
+        is_retry = events == ["not run", "claimed", "started"]
+        if is_retry or (run.is_nudge and earlier[-1].is_nudge):
             task.run_records = [*task.run_records[:-2], task.run_records[-1]]
+        if is_retry:
             task.history = task.history[:-3]

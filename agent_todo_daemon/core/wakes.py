@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from agent_todo_daemon.core.clock import DAY, HOUR, LONG_AGO, MINUTE, after
+from agent_todo_daemon.core.leases import lease_length
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.selection import running_task, takes_work
@@ -15,6 +16,8 @@ REPEAT_AFTER = (5 * MINUTE, 20 * MINUTE, HOUR, DAY)
 # A command may only nudge an agent that works elsewhere, so its exit tells nothing of the turn.
 TIME_TO_GO_ON = 30
 REMIND_AFTER = 30 * MINUTE
+LONGEST_COMMAND = DAY
+_SAME_MOMENT = 0.002  # Stored times are cut to milliseconds.
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,22 @@ def next_wake(queue: Queue, log: WakeLog, policy: Policy, now: datetime) -> Wake
     elif heard and heard.told_to_go_on:
         due = after(heard.heard_at, TIME_TO_GO_ON).timestamp()
     return Wake(task, since, max(due, log.capped_until(policy)))
+
+
+def hung_at(queue: Queue, began: float, policy: Policy) -> float:
+    """Return when a command that began then counts as hung. Both are seconds since the epoch.
+
+    That is when the lease of a task that it started ends, or when it has let a task wait for a
+    whole lease and started none.
+    """
+    if any(is_since(task.lapsed_start, began) for task in queue.active()):
+        return began
+    leases = [lease_length(task, policy) for task in queue.active() if task.passed_over_at]
+    return began + min([LONGEST_COMMAND, *leases])
+
+
+def is_since(moment: datetime | None, began: float) -> bool:
+    return moment is not None and moment.timestamp() >= began - _SAME_MOMENT
 
 
 def last_heard_of(queue: Queue, now: datetime) -> Task | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 from agent_todo_daemon.agents.discovery import LoadedConfig
 from agent_todo_daemon.agents.registry import AgentSpec
@@ -42,9 +42,7 @@ class Context:
         if not self.is_once and any(loaded.runtime_for(spec) == "openclaw" for spec in specs):
             self.openclaw.connect()
 
-    def command_runtime(
-        self, spec: AgentSpec, arguments: tuple[str, ...], spared: Callable[[], Collection[int]]
-    ) -> CommandRuntime:
+    def command_runtime(self, spec: AgentSpec, arguments: tuple[str, ...]) -> CommandRuntime:
         registry = self.loaded.registry
         inbox = registry.spec_at(spec.workspace).policy.inbox
         variables = {
@@ -52,7 +50,7 @@ class Context:
             # So that it finds agent-todo under cron, or from a checkout.
             "PATH": os.pathsep.join([*os.get_exec_path(), os.path.dirname(registry.program[0])]),
         }
-        return CommandRuntime(arguments, os.environ | variables, spared)
+        return CommandRuntime(arguments, os.environ | variables)
 
     def _connected(self) -> None:
         for callback in self.on_gateway_connected:

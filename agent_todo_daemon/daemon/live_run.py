@@ -20,7 +20,10 @@ from agent_todo_daemon.runtimes.base import (
 
 
 class LiveRun:
-    """Keeps a run's events. `on_event` hears of its acceptance and end, on the loop's thread."""
+    """Keeps a run's events.
+
+    `on_event` hears of its acceptance, its first use of a tool and its end, on the loop's thread.
+    """
 
     def __init__(
         self, request: RunRequest, background: Background, on_event: Callable[[RunEvent], None]
@@ -31,6 +34,7 @@ class LiveRun:
         self.is_reattached = False
         self.is_stop_asked = False
         self._active = 0.0
+        self._has_used_tool = False
         self._background = background
         self._on_event = on_event
         self._run: Run | None = None
@@ -52,15 +56,18 @@ class LiveRun:
             self._run.stop()
 
     def _report(self, event: RunEvent) -> None:
-        if isinstance(event, Activity):  # There are too many to wake the loop for.
+        if isinstance(event, Activity):
             self._active = time.time()
-        else:
-            self._background.call_soon(partial(self._note, event))
+            if self._has_used_tool or not event.used_tool:  # Too many to wake the loop for.
+                return
+            self._has_used_tool = True
+        self._background.call_soon(partial(self._note, event))
 
-    def _note(self, event: Accepted | Ended) -> None:
+    def _note(self, event: RunEvent) -> None:
         if isinstance(event, Accepted):
             self.accepted_at = datetime.now(UTC)
-        else:
+        elif isinstance(event, Ended):
             self.ended = event
         self._on_event(event)
-        self._background.ask_for_pass(self.request.workspace)
+        if not isinstance(event, Activity):
+            self._background.ask_for_pass(self.request.workspace)

@@ -131,7 +131,7 @@ class Reconciler:
         may_claim |= context.is_once or self.runs.has_ended_run
         planner = self.runs.planner()
         may_take = self.runs.may_take(bool(planner)) if may_claim else lambda _: False
-        given = PassInput(news, may_take, planner, self._waking())
+        given = PassInput(news, may_take, planner, self.runs.gets_run(), self._waking())
 
         def make_pass() -> PassResult | None:
             if not os.path.lexists(agent.workspace):

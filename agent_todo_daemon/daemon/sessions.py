@@ -11,6 +11,7 @@ from agent_todo_daemon.core.clock import DAY, HOUR, LONG_AGO, after
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.daemon.context import Context
+from agent_todo_daemon.runtimes.openclaw.sessions import is_ours
 
 KEPT = 20
 KEPT_FOR = 7 * DAY
@@ -20,14 +21,15 @@ _BATCH = 10
 class SessionCleaner:
     """Keeps the sessions of one workspace's open tasks, and the newest few of the others."""
 
-    def __init__(self, state: AgentState, context: Context) -> None:
+    def __init__(self, workspace: str, state: AgentState, context: Context) -> None:
+        self._workspace = workspace
         self._state = state
         self._context = context
         self._next_try = 0.0
         self.is_busy = False
 
     def note(self, session: str, task: Task) -> None:
-        if session and session not in self._state.sessions:
+        if is_ours(session) and session not in self._state.sessions:
             self._state.sessions = self._state.sessions | {session: task.id}
             self._state.save()
 
@@ -57,3 +59,4 @@ class SessionCleaner:
             s: task for s, task in self._state.sessions.items() if s not in gone
         }
         self._state.save()
+        self._context.background.ask_for_pass(self._workspace)  # `--once` is waiting for this.

@@ -13,11 +13,11 @@ from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.registry import AgentSpec
 from agent_todo_daemon.agents.state import AgentState, OpenWake
 from agent_todo_daemon.core import lifecycle
-from agent_todo_daemon.core.clock import DAY
 from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.runs import awaited_pids
 from agent_todo_daemon.core.selection import running_task
 from agent_todo_daemon.core.task import new_id
-from agent_todo_daemon.core.wakes import Wake, next_wake
+from agent_todo_daemon.core.wakes import Wake, hung_at, is_since, next_wake
 from agent_todo_daemon.daemon.context import Context
 from agent_todo_daemon.daemon.faults import Backoff
 from agent_todo_daemon.daemon.live_run import LiveRun
@@ -27,9 +27,8 @@ from agent_todo_daemon.runtimes.command import CommandRuntime
 
 log = logging.getLogger(__name__)
 
-LONGEST_COMMAND = DAY
 _LONGEST_RETRY = 120
-_SAME_MOMENT = 0.002  # Stored times are cut to milliseconds.
+_LONGEST_ERROR = 500
 
 
 class WakeManager:
@@ -78,13 +77,14 @@ class WakeManager:
         queue, wake = result.queue, self._state.open_wake
         if not wake:
             return self._wake_if_due(queue, self.agent.now())
-        self._awaited_pids = {task.wait_pid for task in queue.tasks} - {0}
+        self._awaited_pids = awaited_pids(queue)
         live = self._live or self._reattach(wake)
-        has_hung = any(_is_since(task.lapsed_start, wake.began) for task in queue.tasks)
-        if has_hung or time.time() >= wake.began + LONGEST_COMMAND:
+        if (stop_at := hung_at(queue, wake.began, self.agent.policy)) > time.time():
+            return stop_at
+        if not live.ended and not live.is_stop_asked:
+            self._note_failure(wake.agent_id, Phrase("the wake command hung, and was stopped"))
             live.stop()
-            return math.inf
-        return wake.began + LONGEST_COMMAND
+        return math.inf
 
     def stop_command(self) -> None:
         if self._live:
@@ -92,7 +92,7 @@ class WakeManager:
 
     def _fail_attempt(self, began: float, reason: str, queue: Queue, now: datetime) -> None:
         task = running_task(queue)
-        if task and task.is_started and not task.open_run and _is_since(task.started_at, began):
+        if task and task.is_started and not task.open_run and is_since(task.started_at, began):
             lifecycle.fail(queue, task, reason, self.agent.policy, now)
 
     def _wake_if_due(self, queue: Queue, now: datetime) -> float:
@@ -130,31 +130,40 @@ class WakeManager:
         return self._live
 
     def _request(self, record: OpenWake, task_id: str, message: str) -> RunRequest:
-        workspace, folder = self.agent.workspace, self._state.folder
-        return RunRequest(record.id, record.agent_id, workspace, task_id, message, "", folder)
+        return RunRequest(
+            run_id=record.id,
+            agent_id=record.agent_id,
+            workspace=self.agent.workspace,
+            task_id=task_id,
+            message=message,
+            session="",
+            folder=self._state.folder,
+            spared=lambda: self._awaited_pids,
+        )
 
     def _runtime(self, spec: AgentSpec) -> CommandRuntime:
-        arguments = spec.policy.wake_command
-        return self._context.command_runtime(spec, arguments, lambda: self._awaited_pids)
+        return self._context.command_runtime(spec, spec.policy.wake_command)
 
     def _on_event(self, wake: Wake, event: RunEvent) -> None:
-        name, wakes = one_line(self.agent.owner_of(wake.task).id), self._state.wakes
+        agent_id = self.agent.owner_of(wake.task).id
         if isinstance(event, Accepted):
-            wakes.note(wake, time.time())
+            self._state.wakes.note(wake, time.time())
             self._backoff.reset()
             self.started_count += 1
             verb = "reminded of" if wake.is_reminder else "woken for"
-            log.info("%s: %s %s", name, verb, wake.task.short_id)
+            log.info("%s: %s %s", one_line(agent_id), verb, wake.task.short_id)
+        elif isinstance(event, Ended) and event.error:
+            error = shortened(event.error, _LONGEST_ERROR)
+            self._note_failure(agent_id, Phrase("the wake failed. {error}", error=error))
         elif isinstance(event, Ended) and event.ending is not Ending.STOPPED:
-            text = event.error and f"the wake failed. {shortened(one_line(event.error), 500)}"
-            if text and (text != wakes.failure or not self.failed_count):
-                log.warning("%s: %s", name, text)
-            self._state.note_failure(text)
-            if text:
-                self._backoff.fail()
-                self.failed_count += 1
+            self._state.note_failure("")
         self._state.save()
 
-
-def _is_since(moment: datetime | None, began: float) -> bool:
-    return moment is not None and moment.timestamp() >= began - _SAME_MOMENT
+    def _note_failure(self, agent_id: str, failure: Phrase) -> None:
+        text = failure.render(self.agent.policy.language)
+        if text != self._state.wakes.failure or not self.failed_count:
+            log.warning("%s: %s", one_line(agent_id), failure)
+        self._state.note_failure(text)
+        self._state.save()
+        self._backoff.fail()
+        self.failed_count += 1

@@ -13,7 +13,7 @@ from agent_todo_daemon.agents.state import AgentState
 from agent_todo_daemon.core.clock import age_text
 from agent_todo_daemon.core.selection import running_task
 from agent_todo_daemon.errors import AgentTodoError
-from agent_todo_daemon.language import Phrase
+from agent_todo_daemon.language import Phrase, as_sentence
 from agent_todo_daemon.openclaw import NEW, OLD, agent_settings
 from agent_todo_daemon.openclaw.config import Config
 from agent_todo_daemon.openclaw.generation import version_of
@@ -77,7 +77,7 @@ class Survey:
             "{agent}: {failure}",
             "Once that is mended, `agent-todo doctor --wake --agent {agent}` tries it at once.",
             agent=agent.spec.id,
-            failure=failure,
+            failure=as_sentence(failure),
         )
 
     def hidden_skill(self, agent: Agent) -> AgentTodoError | None:

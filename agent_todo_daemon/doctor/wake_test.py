@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from agent_todo_daemon.actions import adding, commands, queries, steering
+from agent_todo_daemon.actions.hindrance import limit_reached
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.discovery import LoadedConfig
 from agent_todo_daemon.agents.state import AgentState
 from agent_todo_daemon.core.selection import running_task, takes_work
 from agent_todo_daemon.core.task import Status, Task
 from agent_todo_daemon.errors import AgentTodoError, Refused
-from agent_todo_daemon.language import Phrase
+from agent_todo_daemon.language import Phrase, as_sentence
 from agent_todo_daemon.paths import own_program, real
 
 TIMEOUT = 120
@@ -88,6 +89,9 @@ def _refuse_unless_free(loaded: LoadedConfig, agent: Agent) -> None:
             "Try again when it is free.",
             id=agent.spec.id,
         )
+    state = AgentState(loaded.registry.origin.settings, agent.workspace)
+    if limit := limit_reached(agent, agent.spec, state):
+        raise Refused("{limit}", limit=limit)
 
 
 def _wait_for_answer(loaded: LoadedConfig, agent: Agent, task: Task, began: float) -> float:
@@ -96,14 +100,14 @@ def _wait_for_answer(loaded: LoadedConfig, agent: Agent, task: Task, began: floa
         task = agent.store.read().find(task.id)
         state = AgentState(loaded.registry.origin.settings, agent.workspace)
         if task.runs and task.status == Status.BLOCKED:
-            raise Refused("{failure}", failure=task.blocked_reason)
+            raise Refused("{failure}", failure=as_sentence(task.blocked_reason))
         # A run starts its task before the model has said anything.
         if task.is_finished or (task.heard_at and not task.runs):
             answered_after = answered_after or waited
             if not task.is_started:
                 break
         elif state.failed_at >= began:
-            raise Refused("{failure}", failure=state.wakes.failure)
+            raise Refused("{failure}", failure=as_sentence(state.wakes.failure))
         time.sleep(0.1)
     if answered_after is None:
         raise Refused(

@@ -19,6 +19,12 @@ def shortened(text: str, limit: int = 200) -> str:
     return text if len(text) <= limit else f"{text[:limit]}…"
 
 
+def as_sentence(text: str) -> str:
+    """Close words that came from elsewhere with a full stop, so that more can follow them."""
+    text = text.rstrip()
+    return text if text.endswith(tuple(".!?…。！？")) else f"{text}."
+
+
 def language_named(name: str) -> str | None:
     """Return the language that a name such as `ZH` or `zh_CN.UTF-8` stands for."""
     code = name.strip().lower().replace("_", "-").partition("-")[0]

@@ -31,7 +31,7 @@ def test_a_review_survives_the_reviewers_death_and_its_verdict_reaches_the_merge
     coder, reviewer = home.agents("coder", "reviewer")
     wake = [sys.executable, str(write(home.path / "agent.py", AGENT))]
     home.settings(json.dumps({"defaults": {"wake": wake, "retry_after": "1s"}}))
-    dispatch = ["dispatch", "Review the patch", "--to-agent", "reviewer", "--lease", "4s", "--json"]
+    dispatch = ["dispatch", "Review the patch", "--to-agent", "reviewer", "--json"]
     review = run("agent-todo", *dispatch, cwd=coder.path).json["id"]
     run("agent-todo", "add", "Merge the patch", "--depends-on", review[:8], cwd=coder.path)
     home.daemon(first=[NO_SWEEPS])
@@ -41,4 +41,4 @@ def test_a_review_survives_the_reviewers_death_and_its_verdict_reaches_the_merge
     assert "read the first file" in second_brief
     assert "- Review the patch [done] Approved, with one nit" in (coder.path / "briefs").read_text()
     assert reviewer.show(review)["attempts"] == 2
-    assert "reviewer: lease ended" in coder("show", review).out
+    assert "reviewer: failed" in coder("show", review).out

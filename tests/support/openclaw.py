@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.home import wait_for, write
+from tests.support.home import write
 
 SOURCE = """
 import json, os, sys, time
@@ -42,8 +42,11 @@ if "call" in arguments and (state / "gateway").exists():
     sys.exit(bool(error))
 print("[plugins] a line that is not JSON")
 scratch = state / "scratch"
-if arguments[:2] == ["agents", "list"]:
+if arguments[:2] == ["agents", "list"] and (state / "roster").exists():
     print((state / "roster").read_text())
+elif arguments[:2] == ["agents", "list"]:
+    listed = json.loads((state.parent / ".openclaw/openclaw.json").read_text())["agents"]["list"]
+    print(json.dumps([row | {"workspace": os.path.expanduser(row["workspace"])} for row in listed]))
 elif arguments[:2] == ["cron", "list"]:
     print(json.dumps({"jobs": [{"id": "j1", "declarationKey": "heartbeat:main"}]}))
 elif "--expected-revision" in arguments:
@@ -64,6 +67,11 @@ class StandIn:
         write(self.state / "calls", "")
         home.program("openclaw", SOURCE)
 
+    def roster(self, **workspaces):
+        """Say what `agents list` prints. Until then it is what the config lists."""
+        rows = [{"id": name, "workspace": str(path)} for name, path in workspaces.items()]
+        write(self.state / "roster", json.dumps(rows))
+
     def pass_calls_to(self, gateway):
         """Have `gateway call` reach a stand-in gateway, with credentials that only it knows."""
         write(self.state / "version", gateway.version)
@@ -73,15 +81,3 @@ class StandIn:
     def calls(self):
         lines = (self.state / "calls").read_text().splitlines(keepends=True)
         return [json.loads(line) for line in lines if line.endswith("\n")]
-
-    def wakes(self, is_down=False):
-        """Return the parameters of the wakes that were accepted, or else of those that were not."""
-        return [
-            json.loads(call["arguments"][call["arguments"].index("--params") + 1])
-            for call in self.calls
-            if "--params" in call["arguments"] and call["is_down"] == is_down
-        ]
-
-    def wait_for_wakes(self, count, is_down=False):
-        wait_for(lambda: len(self.wakes(is_down)) >= count)
-        return self.wakes(is_down)

@@ -144,7 +144,6 @@ TABLE = {
     "{agent}: the queue was deleted": "{agent}：队列已被删除",
     "A run that the daemon started has this task. If you are that run, go on with it. Otherwise leave it alone.": "守护进程启动的一次运行正在处理此任务。如果你就是那次运行，请继续；否则不要动它。",
     "Do this task now. Your reply is its result.": "现在就做这个任务。你的回复就是它的结果。",
-    "With a shell, `{command}` queues more work, and `{command} wait {id} --help` shows how to wait for a job at no cost.": "如果你有 shell，可用 `{command}` 加入更多工作；`{command} wait {id} --help` 说明如何零成本地等待一项作业。",
     "Your reply to this task had no verdict that could be used. Do no more work.": "你对此任务的回复没有可用的结论。不要再做任何工作。",
     "End your reply with a line that holds only one of these verdicts:": "请在回复的最后单独一行写上以下结论之一：",
     "- if it is finished: TASK_DONE": "- 如果已经完成：TASK_DONE",

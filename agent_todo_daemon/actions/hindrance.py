@@ -1,0 +1,43 @@
+"""Why the daemon starts nothing for a task that is ready. Only its own state can tell."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+
+from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.agents.registry import AgentSpec
+from agent_todo_daemon.agents.state import AgentState
+from agent_todo_daemon.core.clock import time_text
+from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.selection import running_task, takes_work, waits_for
+from agent_todo_daemon.core.task import Status, Task
+from agent_todo_daemon.language import Phrase, as_sentence
+
+
+def hindrance_of(agent: Agent, queue: Queue, task: Task) -> Phrase | None:
+    """Return a sentence for `why`, if the task would otherwise be under way or next in line."""
+    now, current = agent.now(), running_task(queue)
+    is_ready = task.status == Status.PENDING and not waits_for(queue, task, now)
+    is_at_work = current and current.is_started and (current.open_run or not current.awaits_verdict)
+    if is_at_work or not (task is current or is_ready) or not takes_work(queue, agent.policy, now):
+        return None
+    state = AgentState(agent.registry.origin.settings, agent.workspace)
+    if limit := limit_reached(agent, agent.owner_of(task), state):
+        return limit
+    if failure := state.wakes.failure:
+        return Phrase("It is held up, as {failure}", failure=as_sentence(failure))
+    return None
+
+
+def limit_reached(agent: Agent, spec: AgentSpec, state: AgentState) -> Phrase | None:
+    """Say which limit in the settings keeps the agent from being woken now, if one does."""
+    now = agent.now()
+    if 0 < spec.policy.max_tokens_per_day <= state.spending.on(str(now.date()), spec.id):
+        return Phrase("Agent '{id}' has used up today's max_tokens_per_day.", id=spec.id)
+    if (until := state.wakes.capped_until(agent.policy)) > now.timestamp():
+        return Phrase(
+            "Agent '{id}' has reached max_wakes_per_hour, and is next woken at {time}.",
+            id=spec.id,
+            time=time_text(agent.policy.local(datetime.fromtimestamp(until, UTC))),
+        )
+    return None
