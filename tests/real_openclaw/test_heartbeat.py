@@ -5,7 +5,6 @@ import time
 
 import pytest
 
-from agent_todo_daemon.workspace.heartbeat import BEGIN
 from tests.real_openclaw.gateway import NEW, OLD, PATIENCE, Gateway
 from tests.real_openclaw.model import Model
 from tests.support.home import todo, wait_for
@@ -45,32 +44,33 @@ def test_heartbeats_cost_nothing_when_idle_and_start_no_second_copy_of_a_run(hom
     assert {beat["status"] for beat in next_heartbeats(gateway, 2)} == {"skipped"}
     assert model.requests == []
 
-    stall, handed_out = Stall(), []
-
     def follow_the_block(messages):
+        claim = re.search(r"`([^`]* run-pending --claim)`", str(messages))[1]
+        return Exec(f"cat .agent-todo/inbox.md; {claim}")
+
+    heartbeat, run, seen = Stall(follow_the_block), Stall(), []
+
+    def answer(messages):
         role, text = messages[-1]
         if role == "tool":
-            handed_out.append(text)
+            seen.append(text)
             return "HEARTBEAT_OK"
-        if "title: Deploy" in text:
-            return stall
-        return Exec(re.search(r"`([^`]* run-pending --claim)`", str(messages))[1])
+        return run if "title: Deploy" in text else "HEARTBEAT_OK"
 
-    model.script(follow_the_block)
+    # OpenClaw may put off a heartbeat during a turn, so one is held until the run has begun.
+    model.script(heartbeat, answer)
     home.settings("defaults: {heartbeat: always}")
     if gateway.version == NEW:
         assert not main.heartbeat.exists()
         assert "updated" in main("setup-heartbeat", "--write").out
         assert "already configured" in main("setup-heartbeat", "--write").out
-    else:
-        wait_for(lambda: BEGIN in main.heartbeat.read_text())
-    wait_for(lambda: handed_out, PATIENCE)  # Heartbeats now look for work.
+    wait_for(heartbeat.reached.is_set, PATIENCE)
     task = main.add("Deploy")
-    wait_for(stall.reached.is_set, PATIENCE)
-    handed_out.clear()
-    print(next_heartbeats(gateway, 2), handed_out)
-    assert set(handed_out) <= {"HEARTBEAT_OK"}
-    stall.release()
+    wait_for(run.reached.is_set, PATIENCE)
+    heartbeat.release()
+    inbox, _, handed_out = wait_for(lambda: seen, PATIENCE)[0].strip().rpartition("\n")
+    assert ("leave it alone" in inbox, handed_out) == (True, "HEARTBEAT_OK")
+    run.release()
     wait_for(lambda: main.status_of(task) == "done", PATIENCE)
     assert (len(main.show(task)["runs"]), main.show(task)["attempts"], daemon.stop()) == (1, 1, 0)
 
