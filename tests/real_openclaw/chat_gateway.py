@@ -3,7 +3,6 @@
 import json
 import shutil
 import time
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 from tests.real_openclaw import irc, telegram
@@ -94,20 +93,16 @@ class ChatGateway(Gateway):
     def amend(self, **sections):
         write(self.config_file, json.dumps(self.config | sections))
 
-    @contextmanager
-    def amended(self, **sections):
-        """Change the config of the running gateway for a while."""
-        before = self.config
-        self._reload(before | sections)
-        try:
-            yield
-        finally:
-            self._reload(before)
-
-    def _reload(self, config):
-        reloads = self.log.count("reload applied")
-        write(self.config_file, json.dumps(config))
-        wait_for(lambda: self.log.count("reload applied") > reloads, PATIENCE)
+    def amend_running(self, **sections):
+        """The older generation needs a restart for most sections."""
+        if self.version == NEW:
+            reloads = self.log.count("reload applied")
+            self.amend(**sections)
+            wait_for(lambda: self.log.count("reload applied") > reloads, PATIENCE)
+        else:
+            self.kill()
+            self.amend(**sections)
+            self.start()
 
     def start(self):
         wait_for(lambda: not self.alice.sees(irc.BOT))

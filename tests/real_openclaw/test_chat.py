@@ -283,21 +283,6 @@ def test_a_task_that_the_agent_adds_in_a_turn_belongs_to_the_chat(world):
     assert [task["title"] for task in world.main.stored[before:]] == ["Count the sheep"]
 
 
-def test_a_task_that_is_added_over_mcp_in_the_locked_room_gets_no_shell(world, tmp_path):
-    server = {"command": f"{SCRIPTS}/agent-todo", "args": ["mcp", "--agent", "main"]}
-    add, is_new = {"title": "Make the file"}, world.gateway.version == NEW
-    call = ("tool_call", {"id": "queue__add_task", "args": add}) if is_new else ("add_task", add)
-    world.script(
-        lambda request: "Queued." if request.results else call,
-        with_shell(f"touch {tmp_path}/made", "Tried.\nTASK_DONE"),
-    )
-    with world.gateway.amended(mcp={"servers": {"queue": server}}):
-        locked = room(world, "#locked")
-        locked.say("Make the file")
-        locked.wait_for("Tried.")
-    assert not (tmp_path / "made").exists()
-
-
 def test_an_alert_goes_to_a_chat(world):
     owner, settings = telegram(world, is_direct=True), world.path / SETTINGS
     write(settings, f"alerts: ['openclaw:telegram:{OWNER}']")
@@ -368,6 +353,22 @@ def test_no_promise_is_lost_and_none_is_told_twice_when_both_sides_restart(world
     world.wait_until_settled()
     assert topic.heard.count("The archive has moved.") == 1
     assert "plugin" not in " ".join(world.todo("doctor", "--json").json["warnings"])
+
+
+def test_a_task_that_is_added_over_mcp_in_the_locked_room_gets_no_shell(world, tmp_path):
+    """This comes last, since the server stays and slows every later turn."""
+    server = {"command": f"{SCRIPTS}/agent-todo", "args": ["mcp", "--agent", "main"]}
+    add, is_new = {"title": "Make the file"}, world.gateway.version == NEW
+    call = ("tool_call", {"id": "queue__add_task", "args": add}) if is_new else ("add_task", add)
+    world.script(
+        lambda request: "Queued." if request.results else call,
+        with_shell(f"touch {tmp_path}/made", "Tried.\nTASK_DONE"),
+    )
+    world.gateway.amend_running(mcp={"servers": {"queue": server}})
+    locked = room(world, "#locked")
+    locked.say("Make the file")
+    locked.wait_for("Tried.")
+    assert not (tmp_path / "made").exists()
 
 
 @pytest.mark.parametrize("version", GENERATIONS)
