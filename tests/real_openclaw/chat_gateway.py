@@ -71,13 +71,12 @@ class ChatGateway(Gateway):
 
     def __init__(self, version, home, model):
         super().__init__(version, home, model)
-        self.irc = irc.IrcServer(home)
-        self.telegram = telegram.Telegram()
-        self.alice, self.bob = (irc.Person(self.irc, nick, ROOMS) for nick in ("alice", "bob"))
-        self.config_file = home / ".openclaw" / "openclaw.json"
         self.amend(plugins={"slots": {"memory": "none"}})
         if version == NEW:
             self._install_irc()
+        self.irc = irc.IrcServer(home)
+        self.telegram = telegram.Telegram()
+        self.alice, self.bob = (irc.Person(self.irc, nick, ROOMS) for nick in ("alice", "bob"))
         self.amend(
             commands={
                 "ownerAllowFrom": [f"telegram:{OWNER}"],
