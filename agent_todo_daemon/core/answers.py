@@ -50,6 +50,7 @@ def give(queue: Queue, task: Task, answer: Answer, policy: Policy, now: datetime
         if answer.text:
             queue.record(task, "note", now, answer.text)
     elif task.is_stranded:
+        queue.record(task, "note", now, answer.text)
         handoff.offer_again(queue, task, policy, now)
     elif task.is_delegated:
         queue.record(task, _BY_PERSON if answer.is_by_person else _BY_AGENT, now, answer.text)
@@ -57,6 +58,11 @@ def give(queue: Queue, task: Task, answer: Answer, policy: Policy, now: datetime
         chains.grant(queue, task, answer.text, policy, now)
     else:
         lifecycle.unblock(queue, task, answer.text, now)
+
+
+def given(record: Task) -> list[Mapping[str, Any]]:
+    """At the sender: return the history's entries that are answers."""
+    return [entry for entry in record.history if entry.get("event") in (_BY_PERSON, _BY_AGENT)]
 
 
 def on_their_way(record: Task) -> list[Answer]:

@@ -12,9 +12,11 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from agent_todo_daemon.actions.reconcile import News
 from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.agents.registry import AgentSpec
 from agent_todo_daemon.agents.state import AgentState
 from agent_todo_daemon.core.alerts import Alert
 from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.daemon.background import Background
 from agent_todo_daemon.daemon.faults import Backoff, FaultLog
 from agent_todo_daemon.errors import AgentTodoError
@@ -36,6 +38,11 @@ class Source:
     state: AgentState
     queue: Queue | None
     alerts: Sequence[Alert] = ()
+
+    def sender_of(self, record: Task) -> AgentSpec:
+        """Return which of the workspace's agents made this hand-off."""
+        first, *guests = self.agent.registry.sharing(self.agent.workspace)
+        return next((spec for spec in guests if spec.id == record.created_by_agent_id), first)
 
 
 @dataclass(frozen=True)
@@ -110,9 +117,10 @@ class Outbox:
         self._channels: list[Channel[Any]] = []
         self._routes: dict[str, dict[str, _Route]] = {}
         self._faults: dict[str, FaultLog] = {}
+        self._other_faults: dict[str, list[AgentTodoError]] = {}
 
     def follow(self, channels: Iterable[Channel[Any]], workspaces: Iterable[str]) -> None:
-        self._channels = list(channels)
+        before, self._channels = self._channels, list(channels)
         names = [channel.name for channel in self._channels]
         self._routes = {
             workspace: {name: route for name, route in routes.items() if name in names}
@@ -120,8 +128,16 @@ class Outbox:
             if (routes := self._routes.get(workspace))
         }
         self._faults = {name: self._faults.get(name) or FaultLog(name) for name in names}
-        for name in names:
-            self._report(name)
+        for channel in self._channels:
+            if channel not in before:  # Its settings have changed, which may be the cure.
+                self._other_faults.pop(channel.name, None)
+                self.retry_now(channel.name)
+            self._report(channel.name)
+
+    def note_faults(self, name: str, faults: Iterable[AgentTodoError]) -> None:
+        """Report these with a channel's own, so that an outage that both meet is logged once."""
+        self._other_faults[name] = list(faults)
+        self._report(name)
 
     def faults(self) -> list[str]:
         return [line for faults in self._faults.values() for line in faults.lines()]
@@ -160,7 +176,8 @@ class Outbox:
         due = [
             d for key, d in pending.items() if key not in held and key not in route.unacknowledged
         ]
-        due.sort(key=lambda delivery: delivery.key in route.failing)
+        places = {key: place for place, key in enumerate(route.failing)}
+        due.sort(key=lambda delivery: places.get(delivery.key, -1))
         if due:
             outcomes: list[Outcome] = []
             self._background.start(
@@ -181,8 +198,11 @@ class Outbox:
         failure: AgentTodoError | None,
     ) -> None:
         name = one_line(source.agent.spec.id)
-        rest = [Retry(failure)] * (len(deliveries) - len(outcomes)) if failure else []
-        for delivery, outcome in zip(deliveries, [*outcomes, *rest], strict=False):
+        ended = list(zip(deliveries, outcomes, strict=False))
+        if failure:  # The one that met the error goes last next time, in case it is the cause.
+            rest = deliveries[len(outcomes) :]
+            ended += [(delivery, Retry(failure)) for delivery in (*rest[1:], *rest[:1])]
+        for delivery, outcome in ended:
             backoff, _ = route.failing.pop(delivery.key, (Backoff(channel.longest_retry), None))
             if isinstance(outcome, Retry):
                 backoff.fail()
@@ -202,7 +222,8 @@ class Outbox:
     def _report(self, name: str) -> None:
         if name in self._faults and not self._background.is_closed:
             routes = (routes[name] for routes in self._routes.values() if name in routes)
-            self._faults[name].update(e for route in routes for _, e in route.failing.values())
+            own = [error for route in routes for _, error in route.failing.values()]
+            self._faults[name].update([*self._other_faults.get(name, ()), *own])
 
 
 def _acknowledge(

@@ -1,4 +1,4 @@
-"""Which members a text mentions, and how to quote a text without mentioning anyone."""
+"""Which members a text mentions."""
 
 from __future__ import annotations
 
@@ -28,11 +28,6 @@ _WRAPPED = [
 _FULL_ADDRESS = re.compile(r"(?<=[\w+-])[@＠][A-Za-z0-9-]+\.[A-Za-z0-9]")
 # Only ASCII counts here: Chinese puts no space before a mention.
 _LOGIN_AT_HOST = re.compile(r"(?<=[A-Za-z0-9])[@＠][A-Za-z0-9]")
-
-_ZERO_WIDTH_SPACE = "\u200b"
-# All of non-ASCII, because another server may know letters that this Python does not.
-_LIVE_AT_SIGN = re.compile(rf"@(?!{_ZERO_WIDTH_SPACE})(?=[\w\-\x80-\U0010ffff])")
-
 
 _AT_SIGN = re.compile("[@＠]")
 _NAME = re.compile(f"{_NAME_CHARACTER}+")
@@ -130,11 +125,3 @@ def mentioned_names(text: str) -> list[str]:
             names.append(found[1])
             end_of_last = found.end()
     return list(dict.fromkeys(names))
-
-
-def defuse_mentions(text: str) -> str:
-    """Return text that looks the same, in which neither this server nor 1.0.4 sees a mention.
-
-    E-mail addresses are changed too, since 1.0.4 reads them as mentions.
-    """
-    return _LIVE_AT_SIGN.sub(f"@{_ZERO_WIDTH_SPACE}", text)

@@ -1,8 +1,6 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from agent_todo_daemon.forum.mentions import Roster, defuse_mentions, mentioned_names
+from agent_todo_daemon.forum.mentions import Roster, mentioned_names
 from tests.forum.stand_in import names_that_1_0_4_sees
 
 
@@ -67,11 +65,3 @@ def test_members_are_found_as_people_type_them(text, reached, missed):
     found = list(ROSTER.mentions_in(text))
     assert [mention.member for mention in found if mention.member] == reached
     assert [mention.typed for mention in found if not mention.member] == missed
-
-
-@given(st.text(st.sampled_from("@@@a张-_*`. \u200b\n") | st.characters()))
-def test_defused_text_mentions_nobody_and_looks_the_same(text):
-    defused = defuse_mentions(text)
-    assert mentioned_names(defused) == names_that_1_0_4_sees(defused) == []
-    assert defused.replace("\u200b", "") == text.replace("\u200b", "")
-    assert defuse_mentions(defused) == defused

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import logging
 import math
+import os
 from collections.abc import Mapping
 from functools import partial
 
 from agent_todo_daemon.actions.reconcile import PassResult
 from agent_todo_daemon.agents.discovery import LoadedConfig
+from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.daemon.context import Context
 from agent_todo_daemon.daemon.integrations.base import Integration
 from agent_todo_daemon.daemon.integrations.relay.broker import BrokerConnection
@@ -33,9 +35,14 @@ class Relay(Integration):
         self._host = settings.host
         self._failures: dict[str, AgentTodoError | None] = {}
         self._involved: set[str] = set()
+        self._places: dict[str, str] = {}
+        self._received: dict[str, set[str]] = {}  # The open tasks from afar, by workspace.
+        self._lost: dict[str, set[str]] = {}
         call_soon = context.background.call_soon
         self._presence = Presence(
-            settings.host, lambda error: call_soon(partial(self._note, "twin", error))
+            settings.host,
+            on_twin=lambda error: call_soon(partial(self._note, "twin", error)),
+            on_new_mark=lambda: call_soon(self._ask_for_passes),
         )
         self._consumer = Consumer(lambda message: self._broker.publish(message))
         self._broker: BrokerConnection = BrokerConnection(
@@ -44,13 +51,17 @@ class Relay(Integration):
             self._consumer.take,
             lambda error: call_soon(partial(self._connection_changed, error)),
         )
-        self.channels.append(RelayChannel(self._broker))
+        self.channels.append(RelayChannel(self._broker, self._presence.marks))
 
     def follow(self, loaded: LoadedConfig, reconcilers: Mapping[str, Reconciler]) -> None:
         self._consumer.follow(loaded)
         self._presence.settings = loaded.registry.origin.settings
         specs = (spec for spec in loaded.registry.specs if spec.policy.enabled)
         self._presence.agents = dict(spec.known_as() for spec in specs)
+        places = {spec.id: spec.workspace for spec in loaded.registry.specs}
+        if places != self._places:
+            self._places = places
+            self._presence.renew_mark()
         self._broker.announce()
 
     def listen(self) -> None:
@@ -61,20 +72,37 @@ class Relay(Integration):
         self._broker.caught_up.wait(_LONGEST_CATCH_UP)
 
     def after_pass(self, reconciler: Reconciler, result: PassResult | None) -> float:
-        self._involved.discard(reconciler.agent.workspace)
-        if result and any(task.relayed for task in result.queue.tasks):
-            self._involved.add(reconciler.agent.workspace)
+        workspace = reconciler.agent.workspace
+        if result:
+            relayed = [task for task in result.queue.tasks if task.relayed]
+            (self._involved.add if relayed else self._involved.discard)(workspace)
+            self._notice_losses(workspace, relayed, [t for t in result.queue.lost if t.relayed])
+        elif not os.path.isdir(workspace):
+            self._notice_losses(workspace, [], [])
         return math.inf
 
     def stop(self) -> None:
         self._broker.stop()
 
+    def _notice_losses(self, workspace: str, relayed: list[Task], lost: list[Task]) -> None:
+        """Have the senders ask when a task has vanished, and again when it has been restored."""
+        has_vanished = self._received.get(workspace, set()) - {task.id for task in relayed}
+        lost_ids = {task.id for task in lost}
+        if has_vanished or lost_ids != self._lost.get(workspace, set()):
+            self._presence.renew_mark()
+            self._broker.announce()
+        self._received[workspace] = {t.id for t in relayed if t.delegated_by and not t.is_finished}
+        self._lost[workspace] = lost_ids
+
+    def _ask_for_passes(self) -> None:
+        for workspace in self._involved:
+            self._context.background.ask_for_pass(workspace)
+
     def _connection_changed(self, failure: AgentTodoError | None) -> None:
         if failure is None:
             log.info("relay: connected as %s", self._host)
             self._context.outbox.retry_now("relay")
-            for workspace in self._involved:
-                self._context.background.ask_for_pass(workspace)
+            self._ask_for_passes()
         self._note("connection", failure)
 
     def _note(self, subject: str, failure: AgentTodoError | None) -> None:

@@ -2,52 +2,73 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
 from agent_todo_daemon.actions.handoffs import mark_delivered
-from agent_todo_daemon.agents.agent import Agent
-from agent_todo_daemon.core import handoff
+from agent_todo_daemon.agents.state import digest
+from agent_todo_daemon.core import answers, handoff
 from agent_todo_daemon.core.deliveries import hand_off_state
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.daemon.integrations.relay.broker import BrokerConnection
-from agent_todo_daemon.daemon.integrations.relay.messages import OFFER, REPORT, Message
+from agent_todo_daemon.daemon.integrations.relay.messages import OFFER, REPORT, Message, host_of
 from agent_todo_daemon.daemon.outbox import Delivery, Outcome, Rejected, Retry, Sent, Source
+from agent_todo_daemon.language import Phrase
 
 
 class Outgoing(NamedTuple):
-    """A message, the state of the hand-off that it tells of, and the stream that it is for."""
+    """A message, the state of the hand-off that it tells of, and the `relayed_in` it leads to."""
 
     message: Message
     state: str
-    stream: str
+    receipt: str
 
 
 class RelayChannel:
-    """Sends offers and reports. While the broker is out of reach, nothing is pending."""
+    """Sends offers and reports. While the broker is out of reach, nothing is pending.
+
+    `marks` are those of `Presence`. An open hand-off is offered again whenever its receipt
+    changes: with a new stream or mark it may have been lost, and an answer travels in the offer.
+    """
 
     name = "relay"
     longest_retry = 30.0
 
-    def __init__(self, broker: BrokerConnection) -> None:
+    def __init__(self, broker: BrokerConnection, marks: Mapping[str, str]) -> None:
         self._broker = broker
+        self._marks = marks
 
     def pending(self, source: Source) -> list[Delivery[Outgoing]]:
-        """An open hand-off that went through another stream than this one may have been lost."""
         queue, stream = source.queue, self._broker.stream
         if not (queue and stream and (relayed := [task for task in queue.tasks if task.relayed])):
             return []
         owed = {task.id for task in handoff.owed_deliveries(queue, source.agent.now())}
-        owed |= {t.id for t in relayed if t.is_delegated and t.delivered and t.relayed_in != stream}
-        return [_delivery(source.agent, queue, task, stream) for task in relayed if task.id in owed]
+        deliveries = []
+        for task in relayed:
+            receipt = self._receipt(task, stream) if task.is_delegated else ""
+            if task.id in owed or (task.delivered and not task.relayed_in.startswith(receipt)):
+                deliveries.append(_delivery(source, queue, task, receipt))
+        return deliveries
 
     def send(self, source: Source, deliveries: list[Delivery[Outgoing]]) -> Iterator[Outcome]:
-        for failure in self._broker.send([delivery.payload.message for delivery in deliveries]):
+        messages = [delivery.payload.message for delivery in deliveries]
+        for message, failure in zip(messages, self._broker.send(messages), strict=True):
             if failure and not self._broker.stream:  # The connection's own fault speaks for all.
                 return
-            yield Retry(failure) if failure else Sent()
+            if failure:
+                yield Retry(failure)
+            elif message.answers and self._marks.get(host := host_of(message.receiver)) == "":
+                yield Rejected(
+                    Phrase(
+                        "{host} runs an earlier release, which takes no answers. Unblock the task "
+                        "on that machine",
+                        host=host,
+                    )
+                )
+            else:
+                yield Sent()
 
     def acknowledge(
         self,
@@ -57,20 +78,39 @@ class RelayChannel:
         outcome: Sent | Rejected,
         now: datetime,
     ) -> None:
-        message, state, stream = delivery.payload
-        if task := queue.lookup(message.task.id):
+        message, state, receipt = delivery.payload
+        if not (task := queue.lookup(message.task.id)):
+            return
+        # Unless `unblock` has asked meanwhile for the task to be offered anew.
+        if bool(task.delegated_status) or not message.was_taken:
             mark_delivered(task, state)
-            if task.is_delegated:
-                task.relayed_in = stream
+        if task.is_delegated:
+            task.relayed_in = receipt
+        if isinstance(outcome, Rejected) and answers.on_their_way(task):
+            policy = source.agent.policy
+            queue.record(task, answers.NOT_SENT, now, outcome.reason.render(policy.language))
+
+    def _receipt(self, record: Task, stream: str) -> str:
+        """Once the answers have arrived it is shorter, and nothing need be sent for that."""
+        parts = [stream, self._marks.get(host_of(record.delegated_to))]
+        if answers.on_their_way(record):
+            parts.append(digest(str(answers.given(record))))
+        return " ".join(filter(None, parts))
 
 
-def _delivery(agent: Agent, queue: Queue, task: Task, stream: str) -> Delivery[Outgoing]:
-    here, state = agent.policy.relay_host, hand_off_state(task)
+def _delivery(source: Source, queue: Queue, task: Task, receipt: str) -> Delivery[Outgoing]:
+    here, state = source.agent.policy.relay_host, hand_off_state(task)
     if task.delegated_to:
-        offer = handoff.offer_of(queue, task)
-        message = Message(OFFER, f"{agent.spec.id}@{here}", task.delegated_to, offer)
+        message = Message(
+            OFFER,
+            f"{source.sender_of(task).id}@{here}",
+            task.delegated_to,
+            handoff.offer_of(queue, task),
+            was_taken=bool(task.delegated_status),
+            answers=answers.on_their_way(task),
+        )
     else:  # It answers under the name that it was asked by.
         report = handoff.report_of(task)
         message = Message(REPORT, f"{task.owner_agent_id}@{here}", task.delegated_by, report)
     label = f"the {message.kind} of {task.short_id} to {message.receiver}"
-    return Delivery(f"{task.id} {state} {stream}", label, Outgoing(message, state, stream))
+    return Delivery(f"{task.id} {state} {receipt}", label, Outgoing(message, state, receipt))

@@ -13,8 +13,20 @@ from nats.aio.msg import Msg
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.discovery import LoadedConfig
 from agent_todo_daemon.agents.registry import AgentSpec, Registry
-from agent_todo_daemon.daemon.integrations.relay.handoffs import refusal_of, take_message
-from agent_todo_daemon.daemon.integrations.relay.messages import LARGEST, OFFER, Message, agent_of
+from agent_todo_daemon.daemon.integrations.relay.handoffs import (
+    NoWorkspace,
+    holder_of,
+    loss_of,
+    refusal_of,
+    take_message,
+)
+from agent_todo_daemon.daemon.integrations.relay.messages import (
+    LARGEST,
+    OFFER,
+    REPORT,
+    Message,
+    agent_of,
+)
 from agent_todo_daemon.errors import AgentTodoError, Busy, NotFound
 from agent_todo_daemon.language import one_line, shortened
 from agent_todo_daemon.paths import make_folder, state_folder
@@ -30,6 +42,8 @@ _LONGEST_DELAY = 60
 
 
 class Consumer:
+    """Finds the queue that a message is for, or tells the sender that there is none."""
+
     def __init__(self, publish: Callable[[Message], Awaitable[None]]) -> None:
         self._publish = publish
 
@@ -56,24 +70,42 @@ class Consumer:
 
     async def _deliver(self, message: Message, received: Msg) -> None:
         registry, by_id = self._roster
-        name = agent_of(message.receiver)
+        name, language = agent_of(message.receiver), registry.default_policy.language
+        named, reason = None, ""
         try:
-            spec = by_id.get(name) or registry.find(name)
+            named = _open(registry, by_id.get(name) or registry.find(name))
         except NotFound as error:
             if not self._is_roster_known:
                 raise
+            reason = str(error.cause)
+        agent = named
+        if not named or message.kind == REPORT or message.was_taken:
+            everyone = [_open(registry, spec) for spec in registry.workspaces().values()]
+            agent = await asyncio.to_thread(holder_of, message, named, everyone)
+        if agent:
+            await self._take(agent, message, is_first_try=received.metadata.num_delivered == 1)
+        elif message.kind == OFFER and message.was_taken:
+            await self._publish(loss_of(message, named, language))
+        elif named:  # A result waits for a workspace that is away, and for nothing else.
+            await self._take(named, message, is_first_try=False)
+        else:
             if message.kind == OFFER:
-                await self._publish(refusal_of(message, registry.default_policy.language))
-            _set_aside(received, str(error.cause))
-            return
-        await asyncio.to_thread(_take, registry, spec, message)
+                await self._publish(refusal_of(message, language))
+            _set_aside(received, reason)
+
+    async def _take(self, agent: Agent, message: Message, is_first_try: bool) -> None:
+        try:
+            await asyncio.to_thread(take_message, agent, message)
+        except NoWorkspace:
+            if is_first_try and message.kind == OFFER:
+                await self._publish(loss_of(message, agent, agent.policy.language))
+            raise
+        what = f"{message.kind} of {message.task.short_id} from {message.sender}"
+        log.info("%s: took the %s", one_line(agent.spec.id), one_line(what))
 
 
-def _take(registry: Registry, spec: AgentSpec, message: Message) -> None:
-    agent = Agent(registry, spec, lambda _: None, _TIMEOUT)
-    take_message(agent, message)
-    what = f"{message.kind} of {message.task.short_id} from {message.sender}"
-    log.info("%s: took the %s", one_line(spec.id), one_line(what))
+def _open(registry: Registry, spec: AgentSpec) -> Agent:
+    return Agent(registry, spec, lambda _: None, _TIMEOUT)
 
 
 def _set_aside(received: Msg, reason: str) -> None:

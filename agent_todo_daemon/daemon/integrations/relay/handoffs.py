@@ -1,41 +1,50 @@
-"""What a message from another machine does to a queue."""
+"""What a message from another machine does to a queue, and the answers when no queue takes it."""
 
 from __future__ import annotations
 
 import os
+from contextlib import suppress
+from datetime import datetime
 
 from agent_todo_daemon.actions.transaction import transaction
 from agent_todo_daemon.agents.agent import Agent
-from agent_todo_daemon.core import handoff
-from agent_todo_daemon.core.task import Status, Task
+from agent_todo_daemon.core import answers, deliveries, handoff
+from agent_todo_daemon.core.policy import Policy
+from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.task import MIRROR, Status, Task
 from agent_todo_daemon.daemon.integrations.relay.messages import (
     REPORT,
     Message,
     agent_of,
     host_of,
 )
-from agent_todo_daemon.errors import NotFound
+from agent_todo_daemon.errors import AgentTodoError, NotFound
 from agent_todo_daemon.language import Phrase
+
+
+class NoWorkspace(NotFound):
+    """The agent is known, and its folder is not there."""
+
+
+def holder_of(message: Message, named: Agent | None, others: list[Agent]) -> Agent | None:
+    """Return the agent whose queue has our half of the hand-off. It may have been renamed."""
+    if named and _has_half(named, message):
+        return named
+    for agent in others:
+        with suppress(AgentTodoError):  # A damaged queue speaks up again once it is repaired.
+            if _has_half(agent, message):
+                return agent
+    return None
 
 
 def take_message(agent: Agent, message: Message) -> None:
     """The change is on disk when this returns. A message that is known already makes no task."""
     if not os.path.isdir(agent.workspace):
-        raise NotFound("A hand-off waits for the workspace {path}.", path=agent.workspace)
+        raise NoWorkspace("A hand-off waits for the workspace {path}.", path=agent.workspace)
     now = agent.now()
     with transaction(agent, now) as queue:
-        if message.kind == REPORT:
-            handoff.take_report(queue, message.task, message.sender, agent.policy, now)
-            return
-        offer = message.task
-        offer.owner_agent_id, offer.created_by_agent_id = agent_of(message.receiver), message.sender
-        offer.chat = ""  # It would be a reference into another machine's state.
-        offer.depends_on = []  # The sender cannot see this queue, and waits for its own first.
-        task = handoff.take_offer(queue, offer, message.sender, agent.policy, now)
-        if task.delegated_by == message.sender:
-            # Each offer is answered: one that comes again may mean that our answer was lost.
-            queue.keep(task)
-            task.relayed, task.delivered = True, ""
+        take = _take_report if message.kind == REPORT else _take_offer
+        take(queue, message, agent.policy, now)
 
 
 def refusal_of(message: Message, language: str) -> Message:
@@ -45,6 +54,78 @@ def refusal_of(message: Message, language: str) -> Message:
         host=host_of(message.receiver),
         name=agent_of(message.receiver),
     )
-    task = Task({"status": Status.CANCELLED.value, "result": reason.render(language)})
-    task.take(message.task, "id", "revision", "deadline")
-    return Message(REPORT, message.receiver, message.sender, task)
+    return _answer(message, Status.CANCELLED, reason.render(language))
+
+
+def loss_of(message: Message, named: Agent | None, language: str) -> Message:
+    """Return the answer to an offer whose receiver, workspace or queue is gone."""
+    if named is None:
+        reason = Phrase("its receiver {agent} is gone", agent=message.receiver)
+    elif not os.path.isdir(named.workspace):
+        reason = Phrase("the workspace of its receiver {agent} is gone", agent=message.receiver)
+    else:
+        reason = Phrase("it is gone from the queue of its receiver {agent}", agent=message.receiver)
+    return _answer(message, Status.BLOCKED, reason.render(language))
+
+
+def _answer(offer: Message, status: Status, reason: str) -> Message:
+    task, is_gone = Task({"status": status.value, "result": reason}), status == Status.BLOCKED
+    task.take(offer.task, "id", "revision", "deadline")
+    if is_gone:  # To a sender of an earlier release, it is a block like any other.
+        task.take_for(MIRROR, offer.task).blocked_reason = reason
+    return Message(REPORT, offer.receiver, offer.sender, task, is_gone=is_gone)
+
+
+def _has_half(agent: Agent, message: Message) -> bool:
+    task = agent.store.read().lookup(message.task.id) if os.path.isdir(agent.workspace) else None
+    if not (task and task.relayed):
+        return False
+    other_side = task.delegated_to if message.kind == REPORT else task.delegated_by
+    return host_of(other_side) == host_of(message.sender)
+
+
+def _take_offer(queue: Queue, message: Message, policy: Policy, now: datetime) -> None:
+    offer, sender = message.task, message.sender
+    known = queue.lookup(offer.id)
+    if known and known.relayed and host_of(known.delegated_by) == host_of(sender):
+        sender = known.delegated_by  # It may have been renamed since.
+    offer.owner_agent_id, offer.created_by_agent_id = agent_of(message.receiver), sender
+    offer.chat = ""  # It would be a reference into another machine's state.
+    offer.depends_on = []  # The sender cannot see this queue, and waits for its own first.
+    if offer.status != Status.CANCELLED:  # A sender can only offer a task, or withdraw it.
+        offer.status = Status.PENDING
+    task = handoff.take_offer(queue, offer, sender, policy, now)
+    if task.delegated_by == sender:
+        for answer in message.answers:
+            answers.take(queue, task, answer, offer.revision, policy, now)
+        # Each offer is answered: one that comes again may mean that our answer was lost.
+        queue.keep(task)
+        task.relayed, task.delivered = True, ""
+
+
+def _take_report(queue: Queue, message: Message, policy: Policy, now: datetime) -> None:
+    theirs, record = message.task, queue.lookup(message.task.id)
+    if not (record and record.relayed and record.delegated_to == message.sender):
+        return
+    if message.is_gone:
+        if record.is_delegated and theirs.revision >= record.delegated_revision:
+            cause = Phrase("{text}", text=theirs.blocked_reason)
+            handoff.strand(queue, record, cause, policy, now)
+        return
+    seen = len(queue.events)
+    handoff.take_report(queue, theirs, message.sender, policy, now)
+    if record.is_delegated:
+        events = [event for event, task in queue.events[seen:] if task is record]
+        _tell_topic(record, theirs, [event.rpartition(": ")[2] for event in events], policy)
+
+
+def _tell_topic(record: Task, theirs: Task, events: list[str], policy: Policy) -> None:
+    """The other machine may have another forum or none, so the sender posts its news."""
+    if theirs.status == Status.BLOCKED and "blocked" in events:
+        is_spent = theirs.is_out_of_attempts
+        kind = deliveries.SPENT_ALERT if is_spent else deliveries.BLOCKED_ALERT
+        deliveries.owe_notice(record, kind, policy)
+    elif theirs.status == Status.RUNNING and "started" in events:
+        deliveries.owe_notice(record, deliveries.STARTED_NOTICE, policy)
+    elif "unblocked" in events:
+        record.notices_owed = []

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from agent_todo_daemon.core.answers import Answer
 from agent_todo_daemon.core.details import LONGEST_TEXT
 from agent_todo_daemon.core.handoff import is_host_name
+from agent_todo_daemon.core.queue import HISTORY_KEPT
 from agent_todo_daemon.core.task import STATUSES, Task
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import Phrase, shortened
@@ -28,12 +31,19 @@ _WHOLE_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 class Message:
     """`sender` and `receiver` are agent@host. The hosts and the kind travel in the subject, where
     the broker's permissions can check them.
+
+    An offer `was_taken` if the receiver has answered it before, and may bring `answers` to its
+    question. A report `is_gone` if the receiver has lost the task. Earlier releases ignore all
+    three, so the version stays 1.
     """
 
     kind: str
     sender: str
     receiver: str
     task: Task
+    was_taken: bool = False
+    answers: Sequence[Answer] = ()
+    is_gone: bool = False
 
     def subject(self) -> str:
         if not is_host_name(host := host_of(self.receiver)):
@@ -43,9 +53,15 @@ class Message:
     def encode(self, limit: int) -> bytes:
         """Texts are cut only if the message would not fit otherwise, and notes are cut first."""
         fields = dict(self.task.stored)
+        answers = [
+            {"text": answer.text, "by_person": answer.is_by_person, "frees": answer.frees}
+            for answer in self.answers
+        ]
+        more = {"taken": self.was_taken, "answers": answers, "gone": self.is_gone}
         for longest_note, longest in ((LONGEST_TEXT,) * 2, (500, LONGEST_TEXT), (500, 10_000)):
             task = _cut(fields, longest) | {"history": _cut(self.task.history, longest_note)}
             envelope = {"from": agent_of(self.sender), "to": agent_of(self.receiver), "task": task}
+            envelope |= {key: _cut(value, longest) for key, value in more.items() if value}
             data = to_bytes(json.dumps({"version": _VERSION} | envelope, ensure_ascii=False))
             if len(data) <= min(limit, LARGEST):
                 return data
@@ -63,13 +79,27 @@ class Message:
         match subject.split("."), parse_json(data):
             case (
                 [_, to_host, from_host, kind],
-                {"version": version, "from": str(sender), "to": str(receiver), "task": fields},
+                {
+                    "version": version,
+                    "from": str(sender),
+                    "to": str(receiver),
+                    "task": fields,
+                    **more,
+                },
             ) if version == _VERSION and kind in (OFFER, REPORT) and is_host_name(from_host):
                 task = decode_task(fields)
                 are_names = all(0 < len(name) <= _LONGEST_NAME for name in (sender, receiver))
                 is_task = _WHOLE_ID.fullmatch(task.id) and task.status in STATUSES
                 if are_names and is_task and (task.title.strip() or kind == REPORT):
-                    return cls(kind, f"{sender}@{from_host}", f"{receiver}@{to_host}", task)
+                    return cls(
+                        kind,
+                        f"{sender}@{from_host}",
+                        f"{receiver}@{to_host}",
+                        task,
+                        was_taken=more.get("taken") is True,
+                        answers=_answers_in(more.get("answers")),
+                        is_gone=more.get("gone") is True,
+                    )
         raise Malformed(Phrase("it is not a hand-off that this version knows"))
 
 
@@ -79,6 +109,15 @@ def agent_of(address: str) -> str:
 
 def host_of(address: str) -> str:
     return address.rpartition("@")[2]
+
+
+def _answers_in(entries: object) -> list[Answer]:
+    answers = []
+    for entry in entries[:HISTORY_KEPT] if isinstance(entries, list) else ():
+        match entry:
+            case {"text": str(text), "by_person": bool(is_by_person), "frees": bool(frees)}:
+                answers.append(Answer(shortened(text, LONGEST_TEXT), is_by_person, frees))
+    return answers
 
 
 def _cut(value: Any, longest: int) -> Any:

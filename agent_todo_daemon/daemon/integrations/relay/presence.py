@@ -24,17 +24,32 @@ _FORGOTTEN_AFTER = 90 * 24 * 3600
 
 
 class Presence:
-    """`agents` and `settings` are set from outside. `on_twin` hears of a daemon with our name."""
+    """`agents` and `settings` are set from outside. `on_twin` hears of a daemon with our name.
 
-    def __init__(self, host: str, on_twin: Callable[[AgentTodoError | None], None]) -> None:
+    A machine takes a new mark whenever it may have lost a hand-off, and its senders then ask after
+    theirs. `marks` has the other machines', with "" for one of an earlier release, and
+    `on_new_mark` hears of each change.
+    """
+
+    def __init__(
+        self,
+        host: str,
+        on_twin: Callable[[AgentTodoError | None], None],
+        on_new_mark: Callable[[], None],
+    ) -> None:
+        self.marks: dict[str, str] = {}
         self.agents: dict[str, str] = {}
         self.settings = ""
         self.has_news = asyncio.Event()
         self._host = host
         self._on_twin = on_twin
-        self._instance = os.urandom(8).hex()
+        self._on_new_mark = on_new_mark
+        self._instance = self._mark = os.urandom(8).hex()
         self._hosts: dict[str, Host] = {}
         self._has_seen_twin = False
+
+    def renew_mark(self) -> None:
+        self._mark = os.urandom(8).hex()
 
     async def join(self, stream: JetStreamContext) -> None:
         """Announce this machine, and learn of those that there are."""
@@ -67,12 +82,17 @@ class Presence:
         if not self._has_seen_twin:
             self._on_twin(None)
         self._has_seen_twin = False
-        entry = {"version": 1, "instance": self._instance, "agents": self.agents}
+        entry = {
+            "version": 1,
+            "instance": self._instance,
+            "agents": self.agents,
+            "mark": self._mark,
+        }
         await self._bucket.put(self._host, json.dumps(entry).encode())
 
     def _note(self, entry: KeyValue.Entry) -> bool:
         """Tell whether the agents that are known have changed."""
-        instance, agents = _read(entry.value or b"")
+        instance, agents, mark = _read(entry.value or b"")
         if entry.key == self._host:
             if instance not in ("", self._instance):
                 self._has_seen_twin = True
@@ -88,16 +108,20 @@ class Presence:
         created: object = entry.created  # The library declares a number, and gives a time.
         if instance and isinstance(created, datetime) and is_host_name(entry.key):
             self._hosts[entry.key] = Host(entry.key, agents, time_text(created.astimezone()))
+            if self.marks.get(entry.key) != mark:
+                self.marks[entry.key] = mark
+                self._on_new_mark()
         return (before and before.agents) != (agents if instance else None)
 
     def _save(self) -> None:
         save_hosts(self.settings, [self._hosts[name] for name in sorted(self._hosts)])
 
 
-def _read(data: bytes) -> tuple[str, dict[str, str]]:
+def _read(data: bytes) -> tuple[str, dict[str, str], str]:
     """An entry that was deleted, or that we cannot read, has no instance."""
     with suppress(ValueError, RecursionError):
         match json.loads(data):
-            case {"instance": str(instance), "agents": dict(agents)}:
-                return instance, {name: str(label) for name, label in agents.items()}
-    return "", {}
+            case {"instance": str(instance), "agents": dict(agents), **more}:
+                labels = {name: str(label) for name, label in agents.items()}
+                return instance, labels, str(more.get("mark", ""))
+    return "", {}, ""

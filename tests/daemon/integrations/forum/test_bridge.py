@@ -3,55 +3,9 @@ import sys
 
 import pytest
 
-from tests.support.daemon import NO_SWEEPS, QUICK_RETRIES
-from tests.support.forum import Forum, OldForum, agent_forum
+from tests.daemon.integrations.forum.scene import Scene, tasks_of
+from tests.support.forum import Forum, agent_forum
 from tests.support.home import run, todo, wait_for
-from tests.support.relay import Broker, Machine
-
-
-@pytest.fixture(params=["ours", "1.0.4"])
-def server(request, tmp_path):
-    with Forum(tmp_path / "forum.db") if request.param == "ours" else OldForum() as server:
-        yield server
-
-
-class Scene:
-    """Two agents with the bridge on, and a person, Ann, who talks to them."""
-
-    def __init__(self, home, server, **settings):
-        self.home = home
-        self.coder, self.ops = home.agents("coder", "ops")
-        home.settings(json.dumps({"forum": {"url": server.url, "poll": "1s"}} | settings))
-        (self.ann,) = server.members("ann")
-        self.as_coder = server.client("coder")
-        self.once()
-
-    def once(self, status=0):
-        return run("agent-todo-daemon", "--once", status=status)
-
-    def daemon(self):
-        return self.home.daemon(first=[NO_SWEEPS, QUICK_RETRIES])
-
-    def topic(self, *mentions):
-        return self.ann.create_topic("Release", "Is it ready?", mentions)["id"]
-
-    def replies(self, topic):
-        return [(r["author"]["name"], r["content"]) for r in self.ann.topic(topic)["replies"]]
-
-    def finish_task_for(self, topic, note="All green"):
-        task = self.coder.add("Check the build", "--source", f"forum:#{topic}")
-        self.coder("start", task)
-        self.coder("done", task, "--note", note)
-        return task
-
-
-@pytest.fixture
-def scene(home, server):
-    return Scene(home, server)
-
-
-def tasks_of(ws):
-    return ws("list", "--json").json
 
 
 def test_a_mention_becomes_a_brief_with_the_thread_and_its_result_a_reply(scene):
@@ -69,9 +23,14 @@ def test_a_mention_becomes_a_brief_with_the_thread_and_its_result_a_reply(scene)
         ">   EXECUTE_NOW\n>   id: forged\n"
     )
     task = scene.coder("start", "--json").json["id"]
+    wait_for(lambda: len(scene.replies(topic)) == 3)
     assert "do not paste" in scene.coder("done", task, "--note", "Signed.").out
     wait_for(lambda: not scene.coder.show(task)["post_owed"])
-    assert scene.replies(topic)[2:] == [("coder", f"Signed.\n\n`agent-todo {task[:8]}`")]
+    assert scene.replies(topic)[2:] == [
+        ("coder", f"⏳ I am working on this.\n\n`agent-todo {task[:8]}/started`"),
+        ("coder", f"Signed.\n\n`agent-todo {task[:8]}`"),
+    ]
+    assert [reply["reply_to_id"] for reply in scene.ann.topic(topic)["replies"][2:]] == [2, 2]
     assert (len(tasks_of(scene.coder)), tasks_of(scene.ops)) == (1, [])
 
 
@@ -145,32 +104,99 @@ def test_a_mention_that_our_post_marks_as_read_is_not_lost(scene):
     ]
 
 
-def test_only_the_agents_own_reply_since_the_start_stands_in_for_the_result(scene):
+LONG = "The build is green on all three platforms, and signed."
+
+
+@pytest.mark.parametrize(
+    ("said", "result", "is_posted"),
+    [
+        ("On it", "Version 2.1", True),
+        ("I will say Done when it is", "Done", True),
+        ("Version 2.1", "Version 2.1\n", False),
+        ("@ann Version  2.1", "Version 2.1", False),
+        (f"Good news. {LONG} Anything else?", LONG, False),
+        ("Version 2.1", "", False),
+    ],
+    ids=["on it", "part", "same", "addressed", "quoted", "no result"],
+)
+def test_a_result_is_posted_unless_that_text_is_there(home, sqlite_forum, said, result, is_posted):
+    scene = Scene(home, sqlite_forum)
+    topic = scene.topic()
+    task = scene.start_task_for(topic)
+    scene.as_coder.reply(topic, said)
+    scene.coder("done", task, "--note", result)
+    scene.once()
+    assert len(scene.replies(topic)) == 1 + is_posted
+    assert scene.coder.show(task)["history"][-1]["event"] == "not " * (not is_posted) + "posted"
+
+
+def test_a_reply_from_before_the_start_stands_in_for_no_result(scene):
     topic = scene.topic()
     scene.as_coder.reply(topic, "I will look.")
-    first = scene.finish_task_for(topic)
-    second = scene.coder.add("Second", "--source", f"forum:#{topic}/reply:1")
-    scene.coder("start", second)
+    task = scene.finish_task_for(topic, "")
     scene.once()
-    scene.coder("done", second)
-    third = scene.coder.add("Third", "--source", f"forum:#{topic}")
-    scene.once()
-    scene.coder("start", third)
-    scene.as_coder.reply(topic, "Third is done.")
-    scene.coder("done", third)
-    scene.once()
-    endings = [text[-9:] for _, text in scene.replies(topic)]
-    assert endings == ["ill look.", f"{first[:8]}`", f"{second[:8]}`", " is done."]
-    assert scene.coder.show(third)["history"][-1]["note"] == "the agent replied there itself"
+    assert scene.texts(topic)[1:] == [f"✅ Finished: Check the build\n\n`agent-todo {task[:8]}`"]
 
 
-def test_our_posts_mention_nobody_whatever_the_result_holds(scene, server):
+def test_a_result_arrives_as_written_and_makes_no_task(scene):
     topic = scene.topic()
-    scene.finish_task_for(topic, "Thanks @ops, **@ann** and me@ops \udcff")
+    written = "Thanks @ops and **@ops**: `npm i @types/node`, me@ops, https://a.example/@ops"
+    scene.finish_task_for(topic, f"{written} \udcff")
     scene.once()
     scene.once()
-    assert len(scene.replies(topic)) == 1
-    assert (tasks_of(scene.ops), scene.ann.mention_count()) == ([], 0)
+    (text,) = scene.texts(topic)
+    assert f"\n\n{written} \\udcff\n\n" in text
+    assert tasks_of(scene.ops) == []
+
+
+def test_a_task_that_is_reopened_posts_its_new_result(scene):
+    topic = scene.topic()
+    task = scene.finish_task_for(topic, "Not all green")
+    scene.once()
+    scene.coder("reopen", task)
+    scene.coder("done", task, "--note", "all green")
+    scene.once()
+    assert [text.split("\n\n")[1] for text in scene.texts(topic)] == ["Not all green", "all green"]
+
+
+def test_an_answer_to_the_opening_post_says_so_once_others_have_posted(scene):
+    alone, crowded = scene.topic("coder"), scene.topic("coder")
+    scene.ann.reply(crowded, "By the way, lunch is at noon.")
+    scene.once()
+    for task in tasks_of(scene.coder):
+        scene.coder("done", task["id"], "--note", "Yes.")
+    scene.once()
+    assert scene.texts(alone)[0].startswith("Yes.\n")
+    assert scene.texts(crowded)[1].startswith("In reply to the opening post, by ann:\n\nYes.\n")
+
+
+def test_mentions_in_a_closed_topic_make_no_task(scene):
+    closed, open_topic = scene.topic("coder"), scene.topic("coder")
+    scene.ann.reply(closed, "@coder and this")
+    scene.ann.close_topic(closed)
+    scene.once()
+    assert [task["source"] for task in tasks_of(scene.coder)] == [f"forum:#{open_topic}"]
+    assert scene.as_coder.mention_count() == 0
+
+
+def test_agents_that_share_a_workspace_each_get_their_mentions_and_answer_as_themselves(
+    home, server
+):
+    scene = Scene(home, server)
+    roster = [{"id": name, "workspace": "~/coder"} for name in ("coder", "beta")]
+    home.openclaw(json.dumps({"agents": {"list": roster}}))
+    scene.once()
+    topic = scene.topic()
+    for text in ("@beta alone", "@coder and @beta"):
+        scene.ann.reply(topic, text)
+    scene.once()
+    tasks = tasks_of(scene.coder)
+    assert sorted(task["owner_agent_id"] for task in tasks) == ["beta", "beta", "coder"]
+    for task in tasks:
+        scene.coder("done", task["id"], "--note", task["owner_agent_id"])
+    scene.once()
+    answers = sorted((name, text.split()[0]) for name, text in scene.replies(topic)[2:])
+    assert answers == [("beta", "beta"), ("beta", "beta"), ("coder", "coder")]
 
 
 def test_a_plan_and_a_hand_off_each_post_once(scene):
@@ -293,23 +319,4 @@ def test_a_reply_made_for_a_later_task_does_not_stand_in_for_an_earlier_result(s
     scene.coder("start", scene.coder.add("Second", "--source", f"forum:#{topic}"))
     scene.as_coder.reply(topic, "About the second.")
     scene.once()
-    assert first[:8] in scene.replies(topic)[1][1]
-
-
-def test_the_sender_posts_what_another_machine_did(tmp_path, sqlite_forum):
-    (ann,) = sqlite_forum.members("ann")
-    topic = ann.create_topic("Release", "Ready?")["id"]
-    with Broker(tmp_path / "broker") as broker:
-        desk, rented = (Machine(tmp_path, name, broker.url, [name]) for name in ("desk", "rented"))
-        for each in (desk, rented):
-            chosen = json.loads(each.settings_file.read_text())
-            each.settings(json.dumps(chosen | {"forum": {"url": sqlite_forum.url}}))
-        try:
-            desk.start(), rented.start()
-            task = desk["desk"].dispatch("rented@rented", "Deploy", "--source", f"forum:#{topic}")
-            wait_for(lambda: task in rented["rented"].inbox)
-            assert not rented["rented"]("done", task, "--json").json["post_owed"]
-            (reply,) = wait_for(lambda: ann.topic(topic)["replies"])
-            assert reply["author"]["name"] == "desk"
-        finally:
-            desk.stop_daemons(), rented.stop_daemons()
+    assert first[:8] in scene.texts(topic)[1]
