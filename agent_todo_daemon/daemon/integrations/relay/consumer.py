@@ -14,7 +14,6 @@ from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.discovery import LoadedConfig
 from agent_todo_daemon.agents.registry import AgentSpec, Registry
 from agent_todo_daemon.daemon.integrations.relay.handoffs import (
-    NoWorkspace,
     holder_of,
     loss_of,
     refusal_of,
@@ -96,8 +95,8 @@ class Consumer:
     async def _take(self, agent: Agent, message: Message, is_first_try: bool) -> None:
         try:
             await asyncio.to_thread(take_message, agent, message)
-        except NoWorkspace:
-            if is_first_try and message.kind == OFFER:
+        except NotFound:
+            if is_first_try and message.kind == OFFER and not os.path.isdir(agent.workspace):
                 await self._publish(loss_of(message, agent, agent.policy.language))
             raise
         what = f"{message.kind} of {message.task.short_id} from {message.sender}"

@@ -22,10 +22,6 @@ from agent_todo_daemon.errors import AgentTodoError, NotFound
 from agent_todo_daemon.language import Phrase
 
 
-class NoWorkspace(NotFound):
-    """The agent is known, and its folder is not there."""
-
-
 def holder_of(message: Message, named: Agent | None, others: list[Agent]) -> Agent | None:
     """Return the agent whose queue has our half of the hand-off. It may have been renamed."""
     if named and _has_half(named, message):
@@ -40,7 +36,7 @@ def holder_of(message: Message, named: Agent | None, others: list[Agent]) -> Age
 def take_message(agent: Agent, message: Message) -> None:
     """The change is on disk when this returns. A message that is known already makes no task."""
     if not os.path.isdir(agent.workspace):
-        raise NoWorkspace("A hand-off waits for the workspace {path}.", path=agent.workspace)
+        raise NotFound("A hand-off waits for the workspace {path}.", path=agent.workspace)
     now = agent.now()
     with transaction(agent, now) as queue:
         take = _take_report if message.kind == REPORT else _take_offer

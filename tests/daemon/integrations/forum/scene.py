@@ -1,4 +1,5 @@
 import json
+import sys
 
 from tests.support.daemon import NO_SWEEPS, QUICK_RETRIES
 from tests.support.home import run
@@ -43,3 +44,23 @@ class Scene:
 
 def tasks_of(ws):
     return ws("list", "--json").json
+
+
+def dying_before(method):
+    return (
+        "import os; from agent_todo_daemon.forum.client import ForumClient\n"
+        f"ForumClient.{method} = lambda *_, **__: os._exit(9)"
+    )
+
+
+def dying_after(method):
+    return (
+        "import os; from agent_todo_daemon.forum.client import ForumClient\n"
+        f"real = ForumClient.{method}\n"
+        f"ForumClient.{method} = lambda *a, **k: (real(*a, **k), os._exit(9))"
+    )
+
+
+def once_with(prelude, status):
+    start = "from agent_todo_daemon.cli.daemon import main; raise SystemExit(main(['--once']))"
+    run(sys.executable, "-c", f"{prelude}\n{start}", status=status)

@@ -1,9 +1,14 @@
 import json
-import sys
 
 import pytest
 
-from tests.daemon.integrations.forum.scene import Scene, tasks_of
+from tests.daemon.integrations.forum.scene import (
+    Scene,
+    dying_after,
+    dying_before,
+    once_with,
+    tasks_of,
+)
 from tests.support.forum import Forum, agent_forum
 from tests.support.home import run, todo, wait_for
 
@@ -43,26 +48,6 @@ def test_each_of_several_mentions_is_one_task_that_quotes_it(scene):
     quoted = [task["background"].split("you:\n  ")[1] for task in tasks_of(scene.coder)]
     assert quoted == ["Is it ready?", "@coder first", "**@coder** second"]
     assert scene.as_coder.mention_count() == 0
-
-
-def dying_before(method):
-    return (
-        "import os; from agent_todo_daemon.forum.client import ForumClient\n"
-        f"ForumClient.{method} = lambda *_, **__: os._exit(9)"
-    )
-
-
-def dying_after(method):
-    return (
-        "import os; from agent_todo_daemon.forum.client import ForumClient\n"
-        f"real = ForumClient.{method}\n"
-        f"ForumClient.{method} = lambda *a, **k: (real(*a, **k), os._exit(9))"
-    )
-
-
-def once_with(prelude, status):
-    start = "from agent_todo_daemon.cli.daemon import main; raise SystemExit(main(['--once']))"
-    run(sys.executable, "-c", f"{prelude}\n{start}", status=status)
 
 
 def test_a_death_before_the_mention_is_marked_read_doubles_nothing(scene):

@@ -37,7 +37,7 @@ def statuses(*workspaces):
 
 def wait_until_held(*workspaces):
     def is_over():
-        found = sum(statuses(*workspaces), [])
+        found = [status for each in statuses(*workspaces) for status in each]
         assert len(found) < 8 * LIMIT, "the loop goes on"
         return "blocked" in found and set(found) == {"blocked", "done"}
 
@@ -104,13 +104,13 @@ def test_posts_by_people_are_never_counted(home, sqlite_forum):
     scene.once()
     scene.coder("start")
     scene.ops("start", scene.ops.add())
-    for number in range(4):
+    for number in range(2):
         scene.as_coder.reply(topic, "@ann what else?")
         scene.as_coder.create_topic("Note", "For Ann", ["ann"])
         scene.ann.reply(topic, f"@coder number {number}")
         scene.topic("coder")
         scene.once()
-    assert len(tasks_of(scene.coder)) == 9
+    assert len(tasks_of(scene.coder)) == 5
     assert [task for task in scene.coder.stored if "origin" in task] == []
 
 

@@ -2,8 +2,13 @@
 
 import json
 
-from tests.daemon.integrations.forum.scene import Scene, tasks_of
-from tests.daemon.integrations.forum.test_bridge import dying_after, dying_before, once_with
+from tests.daemon.integrations.forum.scene import (
+    Scene,
+    dying_after,
+    dying_before,
+    once_with,
+    tasks_of,
+)
 from tests.support.home import wait_for
 from tests.support.relay import Broker, Machine
 
@@ -89,7 +94,8 @@ def test_giving_up_is_posted_and_a_reply_has_the_agent_try_again(ours):
     ours.coder("fail", task, "--reason", "The disk is full")
     ours.once()
     (text,) = ours.texts(topic)
-    assert text.startswith("⚠️ I have stopped") and "The disk is full" in text
+    assert text.startswith("⚠️ I have stopped")
+    assert "The disk is full" in text
     ours.ann.reply(topic, "I made room", reply_to_id=1)
     ours.once()
     assert "I made room" in ours.coder.inbox
