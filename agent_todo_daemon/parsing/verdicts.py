@@ -49,7 +49,8 @@ _AROUND_AN_ARGUMENT = " =([<（【)]>）】"
 
 def read_reply(reply: str) -> Reading:
     """A verdict counts if it opens a line outside code and quotations. Of several, the last."""
-    verdict, argument, kept = None, "", []
+    verdict: Verdict | None = None
+    argument, kept = "", []
     for line, is_prose in _lines(reply):
         match = _OPENING.fullmatch(line.strip()) if is_prose else None
         found = Verdict[(match["word"] or match["spaced"]).upper()] if match else None

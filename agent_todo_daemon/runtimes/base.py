@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+import traceback
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -44,9 +46,13 @@ class Accepted:
 
 @dataclass(frozen=True)
 class Activity:
-    """The turn shows signs of life. This may come many times a second."""
+    """The turn shows signs of life. This may come many times a second.
+
+    Now and then it has `tokens`, the sum so far, by which a turn that never ends can be stopped.
+    """
 
     used_tool: bool = False
+    tokens: int | None = None
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,13 @@ class Ended:
 
 RunEvent = Accepted | Activity | Ended
 Report = Callable[[RunEvent], None]
+
+
+def ending_after_crash(error: Exception) -> Ended:
+    """End a run that a fault of ours left unwatched. The error's text may hold a secret."""
+    stack, name = "".join(traceback.format_tb(error.__traceback__)), type(error).__name__
+    logging.getLogger(__name__).error("Traceback (most recent call last):\n%s%s", stack, name)
+    return Ended(Ending.LOST, error=f"Unexpected {name}")
 
 
 class Run(Protocol):

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import fcntl
 import json
-import logging
 import os
 import re
 import subprocess
 import tempfile
 import threading
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -19,11 +18,17 @@ from agent_todo_daemon.language import Phrase
 from agent_todo_daemon.openclaw.generation import find_program
 from agent_todo_daemon.paths import MIB, make_folder, process_identity
 from agent_todo_daemon.processes import end_of, not_run, stop_session
-from agent_todo_daemon.runtimes.base import Accepted, Activity, Ended, Ending, Report, RunRequest
+from agent_todo_daemon.runtimes.base import (
+    Accepted,
+    Activity,
+    Ended,
+    Ending,
+    Report,
+    RunRequest,
+    ending_after_crash,
+)
 from agent_todo_daemon.workspace.encoding import to_bytes
 from agent_todo_daemon.workspace.files import DATA_FOLDER, Files
-
-log = logging.getLogger(__name__)
 
 # In the workspace, so that no other daemon, and no loss of our state, gives a command a twin.
 TURN_LOCK = f"{DATA_FOLDER}/turn.lock"
@@ -38,29 +43,22 @@ _TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")  # Some programs colour 
 class CommandRuntime:
     """Runs one program with no shell, in the workspace.
 
-    Its output goes to files, so a command that outlives the daemon can be found again. `spared`
-    names the processes that stopping it must leave alone.
+    Its output goes to files, so a command that outlives the daemon can be found again.
     """
 
     has_sessions = False
 
-    def __init__(
-        self,
-        arguments: Sequence[str],
-        environment: Mapping[str, str],
-        spared: Callable[[], Collection[int]] = tuple,
-    ) -> None:
+    def __init__(self, arguments: Sequence[str], environment: Mapping[str, str]) -> None:
         self._arguments = arguments
         self._environment = environment
-        self._spared = spared
 
     def start(self, request: RunRequest, report: Report) -> CommandRun:
-        run = CommandRun(request, report, self._spared)
+        run = CommandRun(request, report)
         run.begin(lambda: run.execute([self.program(), *self._arguments[1:]], self._environment))
         return run
 
     def reattach(self, request: RunRequest, report: Report) -> CommandRun:
-        run = CommandRun(request, report, self._spared)
+        run = CommandRun(request, report)
         run.begin(run.find_again)
         return run
 
@@ -82,12 +80,9 @@ class CommandRuntime:
 class CommandRun:
     """One run of the program, watched on a thread of its own."""
 
-    def __init__(
-        self, request: RunRequest, report: Report, spared: Callable[[], Collection[int]]
-    ) -> None:
+    def __init__(self, request: RunRequest, report: Report) -> None:
         self._request = request
         self._report = report
-        self._spared = spared
         self._files = Files(request.folder)
         self._workspace = Files(request.workspace)
         self._is_stop_asked = False
@@ -105,8 +100,7 @@ class CommandRun:
             except AgentTodoError as error:
                 ended = Ended(Ending.UNAVAILABLE, error=str(error), did_work=False)
             except Exception as error:  # The daemon would otherwise wait for this run for ever.
-                log.exception("Unexpected error in the run %s", self._request.run_id)
-                ended = Ended(Ending.LOST, error=repr(error))
+                ended = ending_after_crash(error)
             self._report(ended)
 
         try:
@@ -197,9 +191,7 @@ class CommandRun:
             if self._is_stop_asked or self._is_too_long:
                 self._was_stopped = True
                 if pid:
-                    stop_session(
-                        pid, {*self._spared(), *self._request.spared()} - {pid}, TIME_TO_END
-                    )
+                    stop_session(pid, set(self._request.spared()) - {pid}, TIME_TO_END)
                 return
             self._news.wait(_LOOK_EVERY)
             self._news.clear()

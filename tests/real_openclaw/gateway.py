@@ -32,7 +32,7 @@ def environment(version, home):
 
 
 class Gateway:
-    """`agents` has further agents' entries, by their ids."""
+    """`agents` has entries, by id, that `configure` adds to those two or puts in their place."""
 
     def __init__(self, version, home, model, agents=None):
         self.version = version
@@ -41,7 +41,8 @@ class Gateway:
         self._home = home
         self._port = free_port()
         self._process = None
-        self._more_agents = agents or {}
+        self._token = os.urandom(16).hex()
+        self.agents = agents or {}
         self.configure()
 
     @property
@@ -72,7 +73,7 @@ class Gateway:
                 "mode": "local",
                 "bind": "loopback",
                 "port": self._port,
-                "auth": {"mode": "token", "token": os.urandom(16).hex()},
+                "auth": {"mode": "token", "token": self._token},
                 "controlUi": {"enabled": False},
             },
             "update": {"checkOnStart": False},
@@ -84,7 +85,7 @@ class Gateway:
             "agents": {"defaults": {"model": {"primary": "test/m"}, **agent_defaults}},
         }
         agents = {"main": {"default": True, "workspace": "~/main"}, "ops": {"workspace": "~/ops"}}
-        agents |= self._more_agents
+        agents |= self.agents
         if self.version == NEW:
             config["telemetry"] = {"enabled": False}
             config["models"]["catalogRefresh"] = {"enabled": False}

@@ -1,4 +1,4 @@
-"""Heartbeats and skills on real gateways. Here the agent main has a heartbeat every 2 seconds."""
+"""Heartbeats and skills on real gateways."""
 
 import re
 import time
@@ -15,13 +15,18 @@ from tests.support.script import Exec, Stall
 def gateway(request, home, monkeypatch):
     with Model() as model:
         gateway = Gateway(request.param, home.path, model)
-        gateway.configure(heartbeat={"every": "2s", "target": "none"})
         for name, value in gateway.environment.items():
             monkeypatch.setenv(name, value)
         try:
             yield gateway
         finally:
             gateway.kill()
+
+
+def set_heartbeat(gateway, **more):
+    heartbeat = {"every": "2s"} | more
+    gateway.agents["main"] = {"default": True, "workspace": "~/main", "heartbeat": heartbeat}
+    gateway.configure()
 
 
 def next_heartbeats(gateway, count):
@@ -39,6 +44,7 @@ def next_heartbeats(gateway, count):
 
 def test_heartbeats_cost_nothing_when_idle_and_start_no_second_copy_of_a_run(home, gateway):
     main, model = home.workspace("main"), gateway.model
+    set_heartbeat(gateway)
     daemon = home.daemon()
     gateway.start()
     assert {beat["status"] for beat in next_heartbeats(gateway, 2)} == {"skipped"}
@@ -64,6 +70,7 @@ def test_heartbeats_cost_nothing_when_idle_and_start_no_second_copy_of_a_run(hom
         assert not main.heartbeat.exists()
         assert "updated" in main("setup-heartbeat", "--write").out
         assert "already configured" in main("setup-heartbeat", "--write").out
+        set_heartbeat(gateway, target="none")  # It skips those that have nowhere to reply.
     wait_for(heartbeat.reached.is_set, PATIENCE)
     task = main.add("Deploy")
     wait_for(run.reached.is_set, PATIENCE)

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from agent_todo_daemon.errors import AgentTodoError
-from agent_todo_daemon.runtimes.base import Ended, Ending
+from agent_todo_daemon.runtimes.base import Activity, Ended, Ending
 from agent_todo_daemon.runtimes.openclaw import OpenClawRuntime
 from tests.real_openclaw.gateway import NEW, PATIENCE
 from tests.support.home import wait_for
@@ -60,6 +60,15 @@ def reach(stall):
 
 def call(runs, method, **params):
     return runs.runtime.gateway.call(method, params).result()
+
+
+def test_the_tokens_of_a_turn_that_goes_on_and_on_are_reported_meanwhile(runs, model):
+    stall = Stall()
+    model.script(*(Exec(f"echo {n}", tokens=100) for n in range(5)), stall)
+    watched = runs.start()
+    wait_for(lambda: Activity(used_tool=True, tokens=500) in watched.events, PATIENCE)
+    stall.release()
+    assert watched.end().tokens == 510
 
 
 @pytest.mark.parametrize("words", ["", "NO_REPLY"])

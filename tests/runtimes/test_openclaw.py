@@ -59,6 +59,18 @@ def test_tool_use_is_reported_as_it_happens(runs, gateway):
     wait_for(lambda: Activity(used_tool=True) in watched.events)
 
 
+@BOTH_WAYS
+def test_the_tokens_of_a_turn_that_goes_on_and_on_are_reported_meanwhile(runs, gateway):
+    watched, _ = stalled(runs, gateway, *[Exec("true", tokens=100)] * 5)
+    wait_for(lambda: Activity(used_tool=True, tokens=500) in watched.events, 60)
+
+
+def test_a_fault_of_ours_ends_the_run_and_shows_no_values(runs, gateway, monkeypatch, caplog):
+    monkeypatch.setattr(run, "read_answer", lambda _: {}[gateway.token])
+    assert runs.start().end() == Ended(Ending.LOST, error="Unexpected KeyError")
+    assert ("_take_answer" in caplog.text, gateway.token in caplog.text) == (True, False)
+
+
 def test_a_model_that_reports_no_usage_gives_no_tokens(runs, gateway):
     gateway.script(Say("Done.", tokens=0))
     assert runs.start().end().tokens is None

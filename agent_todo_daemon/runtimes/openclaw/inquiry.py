@@ -55,7 +55,7 @@ async def inquire(gateway: Gateway, request: RunRequest, accepted_at: int | None
 async def _ask_newer(gateway: Gateway, request: RunRequest) -> RunState:
     history = await gateway.request("chat.history", {"sessionKey": request.session, "limit": 1})
     session = dig(history, "sessionInfo")
-    turn = await _read_turn(gateway, request)
+    turn = await read_turn(gateway, request)
     inputs = dig(history, "pendingInputs", "items") or []
     pending = [dig(item, "state") for item in inputs if dig(item, "runId") == request.run_id]
     active = [dig(history, "inFlightRun", "runId"), *(dig(session, "activeRunIds") or [])]
@@ -79,7 +79,7 @@ async def _ask_older(gateway: Gateway, request: RunRequest, accepted_at: int | N
     remembered = await _recall(gateway, request.run_id)
     has_replied = isinstance(remembered, Answer) and remembered.ending is Ending.REPLIED
     session = None if has_replied else await _session_row(gateway, request)
-    turn = await _read_turn(gateway, request)
+    turn = await read_turn(gateway, request)
     state = RunState(turn, session, has_arrived=turn.is_found or remembered is not None)
     if isinstance(remembered, Answer):
         state.answer = remembered
@@ -129,7 +129,7 @@ async def _session_row(gateway: Gateway, request: RunRequest) -> Any:
     return None
 
 
-async def _read_turn(gateway: Gateway, request: RunRequest) -> Turn:
+async def read_turn(gateway: Gateway, request: RunRequest) -> Turn:
     """Not with `chat.history`, which cuts a long reply short, and with it the verdict."""
     for limit in _ROW_LIMITS:
         found = await gateway.request("sessions.get", {"key": request.session, "limit": limit})

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import time
 from contextlib import suppress
 from typing import Any
@@ -23,10 +22,11 @@ from agent_todo_daemon.runtimes.base import (
     Report,
     RunEvent,
     RunRequest,
+    ending_after_crash,
 )
 from agent_todo_daemon.runtimes.openclaw.answer import Answer, read_answer
 from agent_todo_daemon.runtimes.openclaw.brief_file import remove_brief, write_brief
-from agent_todo_daemon.runtimes.openclaw.inquiry import RunState, inquire
+from agent_todo_daemon.runtimes.openclaw.inquiry import RunState, inquire, read_turn
 from agent_todo_daemon.runtimes.openclaw.receipt import keep_receipt, read_receipt, remove_receipt
 from agent_todo_daemon.runtimes.openclaw.stopping import (
     abort,
@@ -36,9 +36,8 @@ from agent_todo_daemon.runtimes.openclaw.stopping import (
 )
 from agent_todo_daemon.runtimes.openclaw.transcript import Turn, provenance
 
-log = logging.getLogger(__name__)
-
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 30.0
+_CALLS_PER_COUNT = 5  # Tokens are counted from the transcript, which is costly to read.
 FIRST_WAIT = 10.0  # Without the socket, how soon a run is first looked at. The wait then doubles.
 ARRIVAL_LIMIT = 2.0  # How long a request that was just sent may take to leave a trace.
 RESUMING_LIMIT = 180.0  # How long a gateway that has restarted may take to resume a turn.
@@ -57,6 +56,7 @@ class OpenClawRun:
         self._answer: Answer | None = None
         self._turn = Turn([request.run_id])
         self._wait = FIRST_WAIT
+        self._uncounted_calls = 0
         self._accepted_at: int | None = None
         self._in_doubt_since: float | None = None
         self._is_accepted = self._has_begun = self._used_tool = self._saw_all = False
@@ -83,8 +83,7 @@ class OpenClawRun:
         except asyncio.CancelledError:
             return
         except Exception as error:  # The daemon would otherwise wait for this run for ever.
-            log.exception("Unexpected error in the run %s", self._request.run_id)
-            ended = Ended(Ending.LOST, error=repr(error))
+            ended = ending_after_crash(error)
         finally:
             self._gateway.listeners.discard(self._hear)
         remove_brief(self._request)
@@ -141,6 +140,7 @@ class OpenClawRun:
                 return ended
             if self._coming and not self._is_stopping:
                 await self._changed.wait()
+                await self._count_tokens()
                 continue
             is_going = False
             if self._is_stopping and not was_stopping and not self._request.spared():
@@ -162,6 +162,13 @@ class OpenClawRun:
                 is_going = state.is_going
             await self._pause(pause, is_going)
             pause = _FIRST_PAUSE if self._changed.is_set() else min(pause * 2, _LONGEST_PAUSE)
+
+    async def _count_tokens(self) -> None:
+        if self._uncounted_calls >= _CALLS_PER_COUNT and self._coming and not self._coming.done():
+            self._uncounted_calls = 0
+            with suppress(GatewayError):
+                turn = await read_turn(self._gateway, self._request)
+                self._tell(Activity(used_tool=True, tokens=turn.tokens))
 
     def _take_answer(self) -> Ended | None:
         """Read the call's answer if it has come. One plain reply needs no further question."""
@@ -186,7 +193,7 @@ class OpenClawRun:
         if state.awaits_resuming or is_resumed:
             self._answer = None  # It told only of the gateway's shutdown.
         if not self._saw_all and len(state.turn.rows) > len(self._turn.rows):
-            self._tell(Activity(state.turn.used_tool))
+            self._tell(Activity(state.turn.used_tool, state.turn.tokens))
         self._turn = state.turn
         if self._coming or (state.is_going and not self._answer):
             self._in_doubt_since = None
@@ -270,8 +277,11 @@ class OpenClawRun:
             self._has_begun = True
             self._used_tool |= stream == "tool"
             self._tell(Activity(stream == "tool"))
-            if self._is_stopping and (stream, phase) == ("tool", "result"):
-                self._changed.set()  # The stop may have been waiting for this command.
+            if (stream, phase) == ("tool", "result"):
+                self._uncounted_calls += 1
+                # A stop may have been waiting for this command to return.
+                if self._is_stopping or self._uncounted_calls >= _CALLS_PER_COUNT:
+                    self._changed.set()
         is_near = is_own or dig(payload, "sessionKey") == self._request.session.lower()
         if is_near and stream == "lifecycle" and phase in ("start", "end", "error"):
             self._changed.set()
