@@ -1,3 +1,5 @@
+"""Starts the daemon in a temporary HOME, queues some work, and prints what the agents do."""
+
 import argparse
 import json
 import os
@@ -12,13 +14,17 @@ from pathlib import Path
 
 SCRIPTS = Path(sys.executable).parent
 AGENT = Path(__file__).with_name("agent.py")
+AGENT_IDS = ("coder", "ops", "reviewer", "writer")
+BACKUP_LENGTH = 10  # In pieces of work.
+SMOKE_TEST = "import os, sys; sys.exit(0 if os.path.exists('migrated') else 'no such table: users')"
 
 
 def write_settings(home: Path, pace: float) -> None:
-    agents = {name: {"workspace": str(home / name)} for name in ("coder", "reviewer", "writer")}
-    wake = [sys.executable, str(AGENT), str(pace)]
+    agents = {name: {"workspace": str(home / name)} for name in AGENT_IDS}
+    agents["ops"]["checks"] = {"smoke": [sys.executable, "-c", SMOKE_TEST]}
+    run = [sys.executable, str(AGENT), str(pace)]
     settings = {
-        "defaults": {"wake": wake, "retry_after": f"{round(pace * 2)}s" if pace >= 1 else "0"},
+        "defaults": {"run": run, "retry_after": f"{round(pace * 2)}s" if pace >= 1 else "0"},
         "agents": agents,
         "web": {"listen": "127.0.0.1:0"},
     }
@@ -35,23 +41,28 @@ def board_address(daemon: subprocess.Popen, log: Path) -> str:
     return found[1]
 
 
-def tell_story(home: Path, environment: dict[str, str], head_start: float) -> None:
+def tell_story(home: Path, environment: dict[str, str], pace: float) -> None:
     def todo(*arguments: str) -> None:
         command = [SCRIPTS / "agent-todo", *arguments]
         subprocess.run(command, cwd=home, env=environment, stdout=subprocess.DEVNULL, check=True)
 
-    for name in ("coder", "reviewer", "writer"):
+    for name in AGENT_IDS:
         todo("--agent", name, "init")
     (home / "story").touch()
-    time.sleep(head_start)
+    time.sleep(pace * 2)
     steps = "fix the login timeout; get it reviewed; update the changelog"
-    print(f"{'you':>9}: give coder a plan with three steps, and writer two tasks")
+    print(f"{'you':>9}: give coder a plan with three steps, ops a deployment, and writer two tasks")
     todo("--agent", "coder", "plan", "Release 1.4", "--steps", steps)
     todo("--agent", "writer", "add", "Announce the release", "--deadline", "tomorrow")
-    todo("--agent", "writer", "add", "Summarise the week", "--repeat", "0 17 * * 5")
+    todo("--agent", "writer", "add", "Summarise the week", "--repeat", "every Friday at 17:00")
+    todo("--agent", "ops", "add", "Deploy to staging", "--check", "smoke")
+    backup = home / "ops/backup.started"
     with (home / "story").open() as story:
         while True:
             print(story.read(), end="", flush=True)
+            if backup.exists() and time.time() > backup.stat().st_mtime + pace * BACKUP_LENGTH:
+                print(f"{'backup':>9}: is complete")
+                backup.rename(backup.with_suffix(".done"))
             time.sleep(0.1)
 
 
@@ -72,7 +83,7 @@ def main() -> None:
             print(f"Open the board at {board_address(daemon, home / 'log')}")
             print("Ctrl+C ends the demo, and removes all that it made.\n", flush=True)
             with suppress(KeyboardInterrupt):
-                tell_story(home, environment, head_start=pace * 2)
+                tell_story(home, environment, pace)
         finally:
             daemon.terminate()
             daemon.wait()

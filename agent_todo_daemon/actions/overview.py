@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.queue_cache import QueueCache
+from agent_todo_daemon.agents.state import Spending
 from agent_todo_daemon.core import upkeep
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
@@ -41,6 +42,7 @@ class AgentOverview:
     concerns: list[Concern]
     next_run: datetime | None
     last_wake: float | None
+    tokens_today: int
 
     @property
     def activity(self) -> str:
@@ -61,8 +63,10 @@ class AgentOverview:
         return not self.concerns, list(ACTIVITIES).index(self.activity), is_empty
 
 
-def overview_of(agent: Agent, wakes: WakeLog, cache: QueueCache | None = None) -> AgentOverview:
-    now = agent.now()
+def overview_of(
+    agent: Agent, wakes: WakeLog, cache: QueueCache | None = None, spending: Spending | None = None
+) -> AgentOverview:
+    now, spending = agent.now(), spending or Spending()
     troubles = []
     try:
         queue = cache.read(agent) if cache else agent.store.read()
@@ -74,8 +78,17 @@ def overview_of(agent: Agent, wakes: WakeLog, cache: QueueCache | None = None) -
         troubles.append(Concern("deleted", loss.phrase))
     summary = summarise(queue, now)
     if wakes.failure and (summary.running or summary.oldest_ready_since):
-        text = Phrase("{failure}", failure=shortened(wakes.failure, 400))
-        troubles.append(Concern("wake failed", text))
+        troubles.append(Concern("wake failed", _failure_text(wakes.failure)))
+    tokens_today = 0
+    for spec in agent.registry.sharing(agent.workspace):
+        tokens_today += (spent := spending.on(str(now.date()), spec.id))
+        if 0 < (limit := spec.policy.max_tokens_per_day) <= spent:
+            text = Phrase(
+                "today's token budget is spent ({spent} of {limit}), so work resumes tomorrow",
+                spent=f"{spent:,}",
+                limit=f"{limit:,}",
+            )
+            troubles.append(Concern("budget", text))
     is_served = agent.policy.enabled and not queue.is_paused
     policy = agent.policy
     return AgentOverview(
@@ -90,7 +103,18 @@ def overview_of(agent: Agent, wakes: WakeLog, cache: QueueCache | None = None) -
         if is_served
         else None,
         last_wake=wakes.last or None,
+        tokens_today=tokens_today,
     )
+
+
+def _failure_text(failure: str) -> Phrase:
+    """The daemon keeps a failure as English text, of which the opening words are ours."""
+    cause, _, words = shortened(failure, 400).partition(": ")
+    known = {
+        "the provider refuses": Phrase("the provider refuses: {words}", words=words),
+        "no run can start": Phrase("no run can start: {words}", words=words),
+    }
+    return known.get(cause) or Phrase("{failure}", failure=shortened(failure, 400))
 
 
 @lru_cache(maxsize=64)

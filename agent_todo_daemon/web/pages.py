@@ -61,13 +61,16 @@ def time_element(moment: datetime | str, zone: tzinfo | None) -> Markup:
         local = exact.astimezone(zone)
     except (TypeError, ValueError, OverflowError):  # 1.2.1 kept any text as a deadline.
         return Markup.escape(moment)
-    # An offset, since an abbreviation such as CST means different zones to different readers.
+    return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(
+        local.isoformat(timespec="seconds"), f"{local:%Y-%m-%d %H:%M} {offset_label(local)}"
+    )
+
+
+def offset_label(local: datetime) -> str:
+    """An offset, since an abbreviation such as CST means different zones to different readers."""
     offset = f"{local:%z}"
     hours, minutes = int(offset[1:3]), f":{offset[3:5]}".removesuffix(":00")
-    label = f"UTC{offset[0]}{hours}{minutes}" if hours or minutes else "UTC"
-    return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(
-        local.isoformat(timespec="seconds"), f"{local:%Y-%m-%d %H:%M} {label}"
-    )
+    return f"UTC{offset[0]}{hours}{minutes}" if hours or minutes else "UTC"
 
 
 @pass_context

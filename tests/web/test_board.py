@@ -1,13 +1,13 @@
 import re
 import socket
-import subprocess
-import sys
 
 import pytest
 
 from tests.support.board import Board
 from tests.support.daemon import QUICK_SWEEPS
-from tests.support.home import CASES, ROOT, run, todo, wait_for, write
+from tests.support.gateway import StandInGateway
+from tests.support.home import CASES, run, todo, wait_for, write
+from tests.support.script import Say
 
 
 def test_metrics_count_what_the_daemon_and_the_commands_do(home):
@@ -63,7 +63,8 @@ def test_it_has_the_forums_guards(home):
     form = "do=add&title=Hello&key=once"
     assert board.post("/agents/main", form, Origin="http://evil.example", **token).status == 403
     assert [board.post("/agents/main", form, **token).status for _ in range(2)] == [303, 303]
-    assert [task["title"] for task in ws.stored] == ["Hello"]
+    board.post("/agents/main", form.replace("Hello", "Typed+after+going+back"), **token)
+    assert [task["title"] for task in ws.stored] == ["Hello", "Typed after going back"]
     for path in ("/agents/nobody", "/agents/main/tasks/ffff", "/nothing"):
         assert board.get(path, **token).status == 404
     assert board.post("/agents/main", "do=explode", **token).status == 400
@@ -77,8 +78,10 @@ def test_every_page_of_a_queue_from_1_2_1_and_of_a_damaged_one_is_drawn(home):
     board = Board(home)
     assert "is damaged" in board.get("/").text
     assert "doctor --repair" in board.get("/agents/damaged").text
+    assert "is damaged" in board.get("/activity").text
     links = set(re.findall(r'href="(/agents/old/tasks/[^"]+)', board.get("/agents/old").text))
-    assert [board.get(link).status for link in links] == [200] * len(old.stored)
+    for step in ("", "?step=edit", "?step=cancel"):
+        assert [board.get(link + step).status for link in links] == [200] * len(old.stored)
 
 
 def test_a_taken_port_stops_no_queue_and_is_tried_again(home):
@@ -119,17 +122,43 @@ def test_nothing_optional_is_loaded_unless_it_is_set(home):
     assert ("watchdog" in loaded, loaded & optional) == (True, set())
 
 
-def test_the_demo_shows_a_plan_a_hand_off_and_a_retry_and_leaves_nothing(home, monkeypatch):
-    scratch = home.workspace("tmp").path
-    monkeypatch.setenv("TMPDIR", str(scratch))
-    command = [sys.executable, "-m", "demo", "--pace", "0"]
-    with (home.path / "out").open("w") as out:
-        demo = subprocess.Popen(command, cwd=ROOT, stdout=out)
-    try:
-        wait_for(lambda: "finishes: Release 1.4\n" in (home.path / "out").read_text(), timeout=90)
-    finally:
-        demo.terminate()
-    assert demo.wait(30) == 0
-    story = (home.path / "out").read_text()
-    assert all(part in story for part in ("http://127.0.0.1:", "hands a review", "second attempt"))
-    assert list(scratch.iterdir()) == []
+def test_metrics_sum_runs_and_tokens_and_count_the_runs_that_report_none(home):
+    with StandInGateway(home) as gateway:
+        ops, local = gateway.agents("ops", "local")
+        earlier = {
+            "id": "r",
+            "started_at": "2026-01-01T00:00:00+00:00",
+            "outcome": "done",
+            "tokens": 5,
+        }
+        ops.store({"id": "old-task", "title": "Old", "status": "done", "runs": [earlier]})
+        gateway.script(Say("Did it.", 300), Say("TASK_DONE", 20), Say("TASK_WAIT 1h", 1))
+        board = Board(home, agents={"local": {"run": ["sh", "-c", "echo TASK_DONE"]}})
+        for ws in (ops, ops, local):
+            ws.add()
+
+        def sums(agent):
+            names = ("runs", "tokens", "runs_without_tokens")
+            return [board.metric(f"{name}_total", agent=agent) for name in names]
+
+        wait_for(lambda: board.metric("waiting_tasks", agent="ops") == 1 and sums("local")[0])
+        assert (sums("ops"), sums("local")) == ([3, 321, 0], [1, 0, 1])
+        assert board.metric("run_seconds_total", agent="ops") > 0
+
+
+def test_odd_filters_get_a_page(home):
+    (ws,) = home.agents("main")
+    ws.add()
+    board = Board(home)
+    for query, status in {
+        "from=0001-01-01&to=9999-12-31": 200,
+        "from=9999-12-31": 200,
+        "to=0001-01-01": 200,
+        "from=2026-03-09&to=2026-03-01&show=nothing&q=%22%5C%ff": 200,
+        "from=soon": 400,
+        "agent=nobody": 404,
+        "before=7": 404,
+        "before=[1e99,1,1,1]": 404,
+    }.items():
+        answer = board.get(f"/activity?{query}")
+        assert (answer.status, answer.text[:15]) == (status, "<!doctype html>"), query

@@ -34,8 +34,8 @@ class Board(Integration):
         self._thread = threading.Thread(target=self._server.run, daemon=True)
 
     def follow(self, loaded: LoadedConfig, reconcilers: Mapping[str, Reconciler]) -> None:
-        wakes = {workspace: reconciler.state.wakes for workspace, reconciler in reconcilers.items()}
-        self._site.follow(loaded.registry, wakes)
+        states = {workspace: reconciler.state for workspace, reconciler in reconcilers.items()}
+        self._site.follow(loaded.registry, states)
 
     def listen(self) -> None:
         self._thread.start()

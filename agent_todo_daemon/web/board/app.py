@@ -13,8 +13,9 @@ from starlette.routing import Route
 
 from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.web.access import Access
-from agent_todo_daemon.web.board import forms, views
-from agent_todo_daemon.web.board.site import Site
+from agent_todo_daemon.web.board import activity, forms, task_pages, views
+from agent_todo_daemon.web.board.page import failure_page
+from agent_todo_daemon.web.board.site import Site, site_of
 from agent_todo_daemon.web.pages import static_files
 from agent_todo_daemon.web.server import WebServer
 
@@ -27,16 +28,17 @@ def board_server(site: Site, access: Access) -> WebServer:
     app = Starlette(
         routes=[
             Route("/", views.fleet_page),
+            Route("/activity", activity.activity_page),
             Route(agent, views.agent_page),
             Route(agent, forms.submit, methods=["POST"]),
-            Route(task, views.task_page),
+            Route(task, task_pages.task_page),
             Route(task, forms.submit, methods=["POST"]),
             Route("/changes", _changes),
             Route("/metrics", _metrics),
             Route("/healthz", _health),
             static_files(),
         ],
-        exception_handlers=dict.fromkeys([AgentTodoError, HTTPException], views.failure_page),
+        exception_handlers=dict.fromkeys([AgentTodoError, HTTPException], failure_page),
     )
     app.state.site = site
     return WebServer(
@@ -50,7 +52,7 @@ def board_server(site: Site, access: Access) -> WebServer:
 
 async def _changes(request: Request) -> Response:
     """Answer once the version is not the one that the page was drawn from."""
-    site = views.site_of(request)
+    site = site_of(request)
     for _ in range(_LOOKS):
         await asyncio.sleep(_LOOK_EVERY)
         if site.is_stopping or str(site.version) != request.query_params.get("after"):
@@ -59,11 +61,11 @@ async def _changes(request: Request) -> Response:
 
 
 def _metrics(request: Request) -> Response:
-    registry = views.site_of(request).metrics.registry
+    registry = site_of(request).metrics.registry
     return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
 
 def _health(request: Request) -> Response:
-    if views.site_of(request).loop_answers():
+    if site_of(request).loop_answers():
         return PlainTextResponse("ok\n")
     return PlainTextResponse("the daemon's loop is stuck\n", 503)

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from urllib.parse import quote
+
+from starlette.requests import Request
 
 from agent_todo_daemon.actions.overview import AgentOverview, overview_of
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.registry import AgentSpec, Registry
+from agent_todo_daemon.agents.state import AgentState
 from agent_todo_daemon.core.wakes import WakeLog
-from agent_todo_daemon.errors import NotFound
+from agent_todo_daemon.errors import AgentTodoError, NotFound
 from agent_todo_daemon.openclaw import plain_id
 from agent_todo_daemon.paths import file_name_for
 from agent_todo_daemon.web.metrics import Metrics
 
-_PATIENCE = 5.0
+_LOCK_TIMEOUT = 5.0
 
 
 class Site:
@@ -25,24 +29,33 @@ class Site:
         self.version = 0
         self.is_stopping = False
 
-    def follow(self, registry: Registry, wakes: Mapping[str, WakeLog]) -> None:
+    def follow(self, registry: Registry, states: Mapping[str, AgentState]) -> None:
         specs: dict[str, AgentSpec] = {}
         for workspace, spec in registry.workspaces().items():
             slug = plain_id(spec.id)
             specs[slug if slug and slug not in specs else file_name_for(workspace)] = spec
-        self.registry, self._specs, self._wakes = registry, specs, wakes
-        self.metrics.keep_only(wakes)
+        self.registry, self.specs, self._states = registry, specs, states
+        self._slugs = {spec.workspace: slug for slug, spec in specs.items()}
+        self.metrics.keep_only(states)
         self.version += 1
 
-    def agent(self, slug: str) -> Agent:
-        if not (spec := self._specs.get(slug)):
+    def agent(self, slug: str, warn: Callable[[AgentTodoError], None] = lambda _: None) -> Agent:
+        """Warnings may be dropped, since the daemon's next pass meets and reports their causes."""
+        if not (spec := self.specs.get(slug)):
             raise NotFound("Agent '{name}' was not found.", name=slug)
-        # The daemon's next pass meets whatever this would warn of, and reports it.
-        return Agent(self.registry, spec, lambda _: None, _PATIENCE)
+        return Agent(self.registry, spec, warn, _LOCK_TIMEOUT)
 
-    def state(self, slug: str) -> AgentOverview:
-        agent = self.agent(slug)
-        return overview_of(agent, self._wakes.get(agent.workspace) or WakeLog())
+    def overview(self, agent: Agent) -> AgentOverview:
+        if state := self._states.get(agent.workspace):
+            return overview_of(agent, state.wakes, spending=state.spending)
+        return overview_of(agent, WakeLog())
 
-    def states(self) -> dict[str, AgentOverview]:
-        return {slug: self.state(slug) for slug in self._specs}
+    def address(self, agent: Agent, task_id: str = "") -> str:
+        """Return the path of an agent's page, or of one of its tasks'."""
+        page = f"/agents/{self._slugs.get(agent.workspace, '')}"
+        return f"{page}/tasks/{quote(task_id, safe='')}" if task_id else page
+
+
+def site_of(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site

@@ -1,0 +1,82 @@
+import json
+import random
+import tracemalloc
+from datetime import UTC, datetime, timedelta, timezone
+
+import pytest
+
+from agent_todo_daemon.actions.history import Search, newest_entries, sum_by_day
+from agent_todo_daemon.agents.agent import Agent
+from tests.support.archive import finished, write_archive
+from tests.support.home import write
+from tests.support.runs import loaded_config
+
+NOW = datetime.now(UTC).replace(microsecond=0)
+
+
+def fleet():
+    registry = loaded_config().registry
+    return [Agent(registry, spec, pytest.fail) for spec in registry.specs]
+
+
+def found(**search):
+    entries = newest_entries(fleet(), Search(**search), 99, None, NOW)
+    return [(entry.event.title, entry.event.event) for entry in entries]
+
+
+def test_pages_hold_each_event_once_and_in_order_however_the_archive_is_ordered(home):
+    chance = random.Random(1)
+    ages = (0, 1, 3, 3, 29, 30, 31, 365, 900)  # Many share a second, some on a window's edge.
+    zones = [timezone(timedelta(hours=hours)) for hours in (-12, 0, 14)]
+    for ws in home.agents("one", "two"):
+        times = [
+            (NOW - timedelta(chance.choice(ages))).astimezone(chance.choice(zones))
+            for _ in range(40)
+        ]
+        tasks = [finished(number, at) for number, at in enumerate(times)]
+        write_archive(ws, tasks + tasks[:5])
+        ws.store(*tasks[-3:])
+    agents, places = fleet(), []
+    while page := newest_entries(agents, Search(), 7, places[-1] if places else None, NOW):
+        places += [entry.place for entry in page]
+    assert places == sorted(set(places), reverse=True)
+    assert len(places) == 2 * 40 * 2
+
+
+@pytest.mark.parametrize("escapes", [False, True])
+@pytest.mark.parametrize("words", ['"Q3"', "c:\\temp", "ÉTÉ 周报", "00000001"])
+def test_search_finds_what_json_writes_differently(home, words, escapes):
+    (ws,) = home.agents("main")
+    tasks = [finished(1, NOW, result='"q3" C:\\temp été 写周报'), finished(2, NOW)]
+    write(ws.data / "archive.jsonl", "\n".join(json.dumps(t, ensure_ascii=escapes) for t in tasks))
+    assert found(words=words, kinds=["done"]) == [("Job 1", "done")]
+
+
+def test_a_task_with_no_history_is_listed_by_its_times(home):
+    (ws,) = home.agents("main")
+    ws.store(finished(1, NOW, history=[]))
+    assert found() == [("Job 1", "done"), ("Job 1", "added")]
+
+
+def test_a_hand_off_counts_once_at_the_agent_that_did_it(home):
+    coder, ops = home.agents("coder", "ops")
+    ops("done", coder("dispatch", "Deploy", "--to-agent", "ops", "--json").json["id"])
+    period = sum_by_day(fleet(), NOW.date(), NOW.date() + timedelta(1), UTC)
+    assert {name: totals.done for name, totals in period.agents.items()} == {"ops": 1}
+
+
+def test_an_archive_is_never_held_in_memory(home):
+    (ws,) = home.agents("main")
+    write_archive(
+        ws, (finished(n, NOW - timedelta(seconds=n), result="x" * 20_000) for n in range(1000))
+    )
+    agents = fleet()
+    tracemalloc.start()
+    try:
+        entries = newest_entries(agents, Search(), 20, None, NOW)
+        period = sum_by_day(agents, NOW.date() - timedelta(1), NOW.date(), UTC)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (len(entries), period.whole.tokens) == (20, 100_000)
+    assert peak < (ws.data / "archive.jsonl").stat().st_size / 10
