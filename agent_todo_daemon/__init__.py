@@ -34,12 +34,14 @@ def add_task(
 ) -> dict[str, Any]:
     """Do what `agent-todo add --json` does, and return the task. It is on disk by then."""
     from agent_todo_daemon.actions.adding import add
+    from agent_todo_daemon.actions.causes import Caller
     from agent_todo_daemon.core.task import all_fields
 
     if isinstance(tags, str) or isinstance(depends_on, str):
         raise TypeError("tags and depends_on take a list of strings")
     details = {"deadline": deadline, "priority": priority, "source": source}
-    task = add(_open(workspace, agent), title, tags=tags, depends_on=depends_on, **details)
+    queue, caller = _open(workspace, agent), Caller.of_process()
+    task = add(queue, title, tags=tags, depends_on=depends_on, caller=caller, **details)
     return all_fields(task)
 
 

@@ -10,11 +10,13 @@ from itertools import chain
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.core.clock import LONG_AGO, NEVER
 from agent_todo_daemon.core.fields import read_time
-from agent_todo_daemon.core.task import Status, Task
+from agent_todo_daemon.core.handoff import COPIED
+from agent_todo_daemon.core.task import Run, Status, Task
 from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.language import Phrase, one_line, shortened
 
-_UNREMARKABLE = ("claimed", "released")
+_UNREMARKABLE = ("claimed", "released", "passed on")
+_ENDINGS = (Status.DONE, Status.CANCELLED)
 _DIGEST_LINES = 15
 
 
@@ -62,7 +64,8 @@ def activity_since(
             for task in tasks_since(agent, since):
                 name = names[agent.owner_of(task).id]
                 events += events_of(task, name, since) if with_events else ()
-                _add_runs(usage[name], task, since)
+                for run in task.runs:  # An agent that shares the queue may have had the task.
+                    _add_run(usage[names.get(run.agent_id, name)], run, since, until)
         except AgentTodoError as error:
             agent.warn(error)
     events = [event for event in events if event.at < until]
@@ -79,17 +82,17 @@ def tasks_since(agent: Agent, since: datetime) -> Iterator[Task]:
 
 
 def events_of(task: Task, agent_id: str, since: datetime) -> Iterator[Event]:
-    """The receiver of a hand-off on this machine has the same events, so its record gives few."""
-    is_echo = bool(task.delegated_to) and not task.relayed
+    """Leave out what another queue on this machine has too, so that each event is given once."""
+    is_echo = bool(task.delegated_status) and not task.relayed
     last = len(task.history) - 1
     ending = max(
         (n for n, e in enumerate(task.history) if e.get("event") == task.status), default=last
     )
     for number, entry in enumerate(task.history):
         at, event = read_time(str(entry.get("at"))), str(entry.get("event"))
-        if not at or at < since or event in _UNREMARKABLE:
+        if not at or at < since or event in _UNREMARKABLE or entry.get(COPIED):
             continue
-        if is_echo and (": " in event or event in (Status.DONE, Status.CANCELLED)):
+        if (": " in event and not task.relayed) or (is_echo and event in _ENDINGS):
             continue
         note = task.result if task.is_finished and number == ending else entry.get("note", "")
         yield Event(at, agent_id, task.id, task.title, event, str(note))
@@ -116,10 +119,9 @@ def digest_of(activity: Activity, language: str) -> str:
     return "\n".join([summary.render(language), *lines])
 
 
-def _add_runs(usage: Usage, task: Task, since: datetime) -> None:
-    for run in task.runs:
-        if run.started_at and (run.ended_at or run.started_at) >= since:
-            usage.runs += 1
-            usage.tokens += max(run.tokens, 0)
-            usage.unreported += bool(run.outcome) and run.tokens < 0
-            usage.seconds += ((run.ended_at or run.started_at) - run.started_at).total_seconds()
+def _add_run(usage: Usage, run: Run, since: datetime, until: datetime) -> None:
+    if run.started_at and since <= (run.ended_at or run.started_at) < until:
+        usage.runs += 1
+        usage.tokens += max(run.tokens, 0)
+        usage.unreported += bool(run.outcome) and run.tokens < 0
+        usage.seconds += ((run.ended_at or run.started_at) - run.started_at).total_seconds()

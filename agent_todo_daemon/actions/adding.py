@@ -8,7 +8,7 @@ from datetime import datetime
 from agent_todo_daemon.actions.causes import PERSON, Caller
 from agent_todo_daemon.actions.transaction import transaction
 from agent_todo_daemon.agents.agent import Agent
-from agent_todo_daemon.core import chains
+from agent_todo_daemon.core import chains, refusals
 from agent_todo_daemon.core.details import known_check
 from agent_todo_daemon.core.drafts import draft, enqueue, enqueue_plan
 from agent_todo_daemon.core.handoff import hand_off
@@ -74,12 +74,15 @@ def drafted(sender: Agent, owner: Agent, title: str, details: dict[str, Any]) ->
     caller: Caller = details.get("caller", PERSON)
     if cause := details.get("cause") or caller.task_at_hand(sender, now):
         chains.caused_by(task, cause)
+        refusals.if_too_many_attempts(task, own)
     if caller.session and not task.chat:
         from agent_todo_daemon.chats.runs import reference_for
 
         if chat := reference_for(owner, caller.session):  # A person asked, whatever else runs.
             task.reset("request", "chain", "is_uncounted")
             task.chat = chat
+    if caller.is_agent and (task.repeat or task.held_by):
+        chains.begun_by_agent(task)
     return task
 
 

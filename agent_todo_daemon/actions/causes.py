@@ -7,12 +7,17 @@ from contextlib import suppress
 from datetime import datetime
 
 from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.agents.registry import same_id
 from agent_todo_daemon.core.clock import LONG_AGO, MINUTE, after
 from agent_todo_daemon.core.selection import running_task, task_in_run
-from agent_todo_daemon.core.task import Task
+from agent_todo_daemon.core.task import Status, Task
 from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.workspace.files import DATA_FOLDER, Files
 from agent_todo_daemon.workspace.store import Store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
 
 _JUST_NOW = 2 * MINUTE
 
@@ -33,8 +38,8 @@ class Caller:
         self.session = session
 
     @classmethod
-    def of_process(cls) -> Caller:
-        variable = os.environ.get
+    def of_process(cls, environment: Mapping[str, str] = os.environ) -> Caller:
+        variable = environment.get
         if task_id := variable("AGENT_TODO_TASK", ""):
             return cls(True, variable("AGENT_TODO_WORKSPACE", ""), task_id)
         session = variable("AGENT_TODO_SESSION", "")
@@ -47,18 +52,37 @@ class Caller:
         if not self.is_agent:
             return None
         try:
-            queue = Store(Files(self.workspace or agent.workspace), agent.warn).read()
+            queue = Store(Files(self._home(agent)), agent.warn).read()
         except AgentTodoError:
             return None
+        own = queue.lookup(self.task_id) if self.task_id else None
+        # What a run left in the background still works for that run's task.
+        if own and (own.status == Status.RUNNING or _was_last_in_a_run(own)):
+            return own
         if (task := task_in_run(queue, now)) and (run := task.open_run):
-            return task if self.session in ("", run.session) or not run.session else None
+            # A `run` command knows its task, so any other caller is somebody else.
+            return task if run.session and self.session in ("", run.session) else own
         if (task := running_task(queue)) and task.is_started:
             return task
         # It may have ended its task first, and queue the next afterwards.
         last = max(queue.active(), key=lambda task: task.heard_at or LONG_AGO, default=None)
-        if last and last.heard_at and not last.runs and after(last.heard_at, _JUST_NOW) > now:
-            return last
-        return queue.lookup(self.task_id) if self.task_id else None
+        if last and last.heard_at and not _was_last_in_a_run(last):
+            return last if own or after(last.heard_at, _JUST_NOW) > now else None
+        return own
+
+    def _home(self, agent: Agent) -> str:
+        """Return the caller's own workspace. An OpenClaw session's key names its agent."""
+        match self.session.split(":"):
+            case ["agent", name, _, *_] if not same_id(name, agent.spec.id):
+                with suppress(AgentTodoError):
+                    return agent.everyone().find(name).workspace
+            case ["agent", _, _, *_]:
+                return agent.workspace
+        return self.workspace or agent.workspace
+
+
+def _was_last_in_a_run(task: Task) -> bool:
+    return any(run.attempt >= task.starts for run in task.runs[-1:])
 
 
 def _workspace_around() -> str:

@@ -25,7 +25,8 @@ _OUTPUT_KEPT = 2_000
 def may_have_checks(agent: Agent) -> bool:
     """The cache is the agent's to write, so the settings are asked. Parsing them is slow."""
     with suppress(AgentTodoError):
-        return b"check" in (read_user_file(agent.registry.origin.settings, MIB) or b"").lower()
+        text = read_user_file(agent.registry.origin.settings, MIB) or b""
+        return b"check" in text.lower().replace(b"\0", b"")  # Also in UTF-16.
     return True
 
 

@@ -7,7 +7,7 @@ from agent_todo_daemon.actions.causes import PERSON, Caller
 from agent_todo_daemon.actions.commands import editing
 from agent_todo_daemon.actions.handoffs import peer_of
 from agent_todo_daemon.agents.agent import Agent
-from agent_todo_daemon.core import chains, handoff, lifecycle, refusals, upkeep, waits
+from agent_todo_daemon.core import chains, follow_ups, handoff, lifecycle, refusals, upkeep, waits
 from agent_todo_daemon.core.details import check_length, known_check
 from agent_todo_daemon.core.drafts import amend
 from agent_todo_daemon.core.queue import Queue
@@ -19,16 +19,25 @@ from agent_todo_daemon.language import Phrase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from datetime import datetime
     from typing import Any
 
 
-def edit(agent: Agent, name: str, **details: Any) -> Task:
+def edit(agent: Agent, name: str, caller: Caller = PERSON, **details: Any) -> Task:
     with editing(agent) as (queue, now):
         task = current_occurrence(queue, queue.find(name))
         if "check" in details:
             own = agent.owner_of(task).policy
             details["check"] = [known_check(check, own) for check in details["check"]]
+        checks = set(task.checks)
         amend(queue, task, details, agent.policy, now)
+        if caller.is_agent and task.repeat and "repeat" in details:
+            chains.begun_by_agent(task)
+        if caller.task_at_hand(agent, now):
+            if "max_attempts" in details:
+                refusals.if_too_many_attempts(task, agent.policy)
+            if not checks <= set(task.checks):
+                raise Refused("Only a person can take a check off a task.", "Ask your owner.")
         if task.is_started and waits_for(queue, task, now):
             agent.warn(
                 Refused(
@@ -46,10 +55,8 @@ def unblock(agent: Agent, name: str, note: str = "", caller: Caller = PERSON) ->
     with editing(agent) as (queue, now):
         task = queue.find(name)
         was_blocked = task.status == Status.BLOCKED or bool(task.wait_since)
-        if task.held_by and not task.is_delegated and caller.task_at_hand(agent, now):
-            raise Refused(
-                "Task {id} is held for a person to decide.", "Ask your owner.", id=task.short_id
-            )
+        if was_blocked and caller.task_at_hand(agent, now):
+            chains.count_again(queue, task, agent.policy)
         if task.is_stranded:
             handoff.offer_again(queue, task, agent.policy, now)
         elif task.held_by == chains.BY_CHAIN and not task.is_delegated:
@@ -64,12 +71,16 @@ def unblock(agent: Agent, name: str, note: str = "", caller: Caller = PERSON) ->
     return task, was_blocked
 
 
-def unblock_all(agent: Agent, note: str = "") -> list[Task]:
+def unblock_all(agent: Agent, note: str = "", caller: Caller = PERSON) -> list[Task]:
     """Try again all the tasks that ran out of attempts. Questions and holds stay."""
+    check_length("note", note)
     with editing(agent) as (queue, now):
         spent = [task for task in queue.with_status(Status.BLOCKED) if task.is_out_of_attempts]
+        is_at_work = spent and caller.task_at_hand(agent, now)
         for task in spent:
-            lifecycle.unblock(queue, task, check_length("note", note), now)
+            if is_at_work:
+                chains.count_again(queue, task, agent.policy)
+            lifecycle.unblock(queue, task, note, now)
     return spent
 
 
@@ -89,7 +100,8 @@ def add_note(agent: Agent, name: str, text: str) -> Task:
     return task
 
 
-def reopen(agent: Agent, name: str, note: str = "") -> Task:
+def reopen(agent: Agent, name: str, note: str = "", caller: Caller = PERSON) -> Task:
+    is_at_work = caller.task_at_hand(agent, agent.now())
     agent, name = at_work_on(agent, name)
     with editing(agent) as (queue, now):
         task = queue.find(name)
@@ -101,13 +113,16 @@ def reopen(agent: Agent, name: str, note: str = "") -> Task:
                 agent=task.moved_to or task.delegated_to,
             )
         lifecycle.reopen(queue, task, check_length("note", note), now)
+        if is_at_work:
+            chains.count_again(queue, task, agent.policy)
     return task
 
 
-def move(agent: Agent, name: str, to_agent: str) -> Task:
+def move(agent: Agent, name: str, to_agent: str, caller: Caller = PERSON) -> Task:
     """Give a task to another agent on this machine, and return it as that one has it."""
     receiver = agent.peer(to_agent)
     address = receiver.spec.known_as()[0]
+    is_at_work = caller.task_at_hand(agent, agent.now())
     agent, name = at_work_on(agent, name)
     with editing(agent) as (queue, now):
         task = current_occurrence(queue, queue.find(name))
@@ -120,16 +135,14 @@ def move(agent: Agent, name: str, to_agent: str) -> Task:
             )
         for check in task.checks:
             known_check(check, receiver.spec.policy)
+        if is_at_work:
+            chains.count_again(queue, task, agent.policy)
         if task.is_delegated:
             handoff.redirect(queue, task, address, agent.policy, now)
         elif receiver.workspace != agent.workspace:
             handoff.move(queue, task, address, agent.policy, now)
         elif agent.owner_of(task).id != receiver.spec.id:
-            task.owner_agent_id = address
-            if task.status == Status.RUNNING:
-                lifecycle.give_back(queue, task, "moved", "", now)
-            else:
-                queue.record(task, "moved", now)
+            handoff.reassign(queue, task, address, now)
     return receiver.store.read().lookup(task.id) or task
 
 
@@ -137,7 +150,9 @@ def cancel(agent: Agent, name: str, reason: str = "", attempt: int | None = None
     with editing(agent) as (queue, now):
         task = current_occurrence(queue, queue.find(name))
         refusals.if_attempt_is_over(task, attempt)
+        sent = [record for record in queue.tasks if record.is_delegated]
         lifecycle.give_up(queue, task, check_length("reason", reason), agent.policy, now)
+        _withdraw_news_of(agent, queue, sent, now)
     return task
 
 
@@ -145,7 +160,10 @@ def skip(agent: Agent, name: str) -> tuple[Task, Task | None]:
     """Return the occurrence that was skipped, and the next."""
     with editing(agent) as (queue, now):
         task = current_occurrence(queue, queue.find(name))
-        return task, upkeep.skip(queue, task, agent.policy, now)
+        sent = [record for record in queue.tasks if record.is_delegated]
+        following = upkeep.skip(queue, task, agent.policy, now)
+        _withdraw_news_of(agent, queue, sent, now)
+    return task, following
 
 
 def pause(agent: Agent) -> Queue:
@@ -163,6 +181,13 @@ def resume(agent: Agent) -> Queue:
         if queue.tasks:
             agent.store.ask_for_retry()
     return queue
+
+
+def _withdraw_news_of(agent: Agent, queue: Queue, sent: list[Task], now: datetime) -> None:
+    """A sender that has cancelled a hand-off needs no word that it is blocked."""
+    for record in sent:
+        if record.is_finished:
+            follow_ups.withdraw(queue, record, agent.policy, now)
 
 
 def at_work_on(agent: Agent, name: str) -> tuple[Agent, str]:

@@ -134,7 +134,13 @@ COMMANDS = {
         "print the brief of the current or next task",
         _switch("--claim", "also mark it running"),
     ),
-    "done": Command("work.done", "finish a task", _ID, _text("--note", "TEXT", "the result")),
+    "done": Command(
+        "work.done",
+        "finish a task, once its checks pass",
+        _ID,
+        _text("--note", "TEXT", "the result"),
+        (_ATTEMPT[0], _ATTEMPT[1] | {"help": "ignored, since a late done still counts"}),
+    ),
     "progress": Command(
         "work.progress",
         "report on a task, which renews its lease",
@@ -166,7 +172,10 @@ COMMANDS = {
         _switch("--all", "every task that ran out of attempts"),
     ),
     "note": Command(
-        "steering.note", "leave a word for a task's next brief", _ID, _text("text", "TEXT", "")
+        "steering.note",
+        "leave a word for a task's next brief",
+        _ID,
+        _text("text", "TEXT", "the note"),
     ),
     "reopen": Command("steering.reopen", "send finished work back", _ID, _NOTE),
     "move": Command(

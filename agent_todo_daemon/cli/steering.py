@@ -9,7 +9,7 @@ from agent_todo_daemon.cli.lines import announce, detail_lines
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.selection import running_task
 from agent_todo_daemon.core.task import all_fields
-from agent_todo_daemon.errors import WrongUsage
+from agent_todo_daemon.errors import DamagedQueue, WrongUsage
 from agent_todo_daemon.language import Phrase, one_line
 
 
@@ -36,12 +36,12 @@ def note(call: Call) -> Reply:
 
 
 def reopen(call: Call) -> Reply:
-    task = steering.reopen(call.agent, call.args.id, call.args.note)
+    task = steering.reopen(call.agent, call.args.id, call.args.note, Caller.of_process())
     return announce("✅ task reopened", task, title=task.title)
 
 
 def move(call: Call) -> Reply:
-    task = steering.move(call.agent, call.args.id, call.args.to_agent)
+    task = steering.move(call.agent, call.args.id, call.args.to_agent, Caller.of_process())
     return announce("✅ task moved", task, title=task.title, to_agent=task.owner_agent_id)
 
 
@@ -65,9 +65,18 @@ def resume(call: Call) -> Reply:
 
 
 def _unblock_all(call: Call) -> Reply:
-    tasks = steering.unblock_all(call.agent, call.args.note)
+    """With no queue named and none around, an owner means every agent's."""
+    agent, tasks = call.agent, []
+    is_for_one = call.locator.is_narrowed or call.locator.nearest
+    for each in [agent] if is_for_one else map(agent.open, call.locator.specs_in_view()):
+        try:
+            tasks += steering.unblock_all(each, call.args.note, Caller.of_process())
+        except DamagedQueue as error:
+            if is_for_one:
+                raise
+            call.warn(error)
     lines = [announce("✅ task unblocked", task, title=task.title).text for task in tasks]
-    none = call.say(Phrase("No task of this agent is out of attempts."))
+    none = call.say(Phrase("No task is out of attempts."))
     return Reply([all_fields(task) for task in tasks], *lines or [none])
 
 

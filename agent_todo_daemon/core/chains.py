@@ -2,7 +2,8 @@
 
 A task that an agent makes while it works on another carries that one's `request` and `chain`. The
 chain has an entry "ROUND COUNT AGENT" for each agent that the request has reached. Past
-`max_chain`, the request's tasks are held until a person begins a new round.
+`max_chain`, the request's tasks are held until a person begins a new round. A task that an agent
+makes with no other at hand is a request of its own.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from agent_todo_daemon.core import deliveries, lifecycle
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.task import Status, Task
+from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import Phrase
 
 BY_CHAIN, BY_PERSON = "chain", "person"
@@ -24,22 +26,41 @@ def caused_by(task: Task, cause: Task) -> None:
     task.chat = cause.chat or task.chat
 
 
+def begun_by_agent(task: Task) -> None:
+    """Note that an agent made this series or this hold, though not for any task."""
+    task.request = task.request or task.id
+
+
 def count(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
     """Count a new task, and hold it if its request has caused too many here."""
-    agent = _agent_of(task, policy)
-    # The task's own chain knows of those that have been archived, and the others of its siblings.
-    round_, number = max(_place(other, agent) for other in _of_request(queue, task))
     task.is_uncounted = False
-    _set_place(task, agent, round_, number + 1)
-    if number >= policy.max_chain and task.status == Status.PENDING:
+    if _take_place(queue, task, policy) > policy.max_chain and task.status == Status.PENDING:
         _hold(queue, task, policy, now)
+
+
+def count_again(queue: Queue, task: Task, policy: Policy) -> None:
+    """Count a task that an agent frees, reopens or moves, since it gets its attempts anew.
+
+    If this raises, the queue must not be saved.
+    """
+    if task.held_by and not task.is_delegated:
+        raise Refused(
+            "Task {id} is held for a person to decide.", "Ask your owner.", id=task.short_id
+        )
+    if _take_place(queue, task, policy) > policy.max_chain:
+        raise Refused(
+            "The request behind task {id} has come round {count} times, which may be a loop.",
+            "Only a person can send it round again, so ask your owner.",
+            id=task.short_id,
+            count=policy.max_chain,
+        )
 
 
 def grant(queue: Queue, task: Task, note: str, policy: Policy, now: datetime) -> None:
     """Free a held task, and begin a new round for its request with the others that are held."""
     agent, related = _agent_of(task, policy), _of_request(queue, task)
     round_ = max(_place(other, agent) for other in related)[0] + 1
-    others = [t for t in related if t.held_by == BY_CHAIN and t is not task and not t.delegated_to]
+    others = [other for other in related if _is_held(other) and other is not task]
     for number, held in enumerate([task, *others], start=1):
         _set_place(held, agent, round_, number)
         if number <= policy.max_chain:
@@ -56,7 +77,7 @@ def hold_for_person(queue: Queue, task: Task, policy: Policy, now: datetime) -> 
 
 
 def _hold(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
-    is_asked = any(other.held_by == BY_CHAIN for other in _of_request(queue, task))
+    is_asked = any(map(_is_held, _of_request(queue, task)))
     reason = Phrase(
         "one request has caused {count} tasks here, which may be a loop. Unblocking allows as "
         "many again",
@@ -67,8 +88,22 @@ def _hold(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
     task.held_by = BY_CHAIN
 
 
+def _is_held(task: Task) -> bool:
+    """The record of a hand-off only shows that the task is held at its receiver."""
+    return task.held_by == BY_CHAIN and task.shown_status == Status.BLOCKED
+
+
+def _take_place(queue: Queue, task: Task, policy: Policy) -> int:
+    agent = _agent_of(task, policy)
+    # The task's own chain knows of those that have been archived, and the others of its siblings.
+    round_, number = max(_place(other, agent) for other in [task, *_of_request(queue, task)])
+    _set_place(task, agent, round_, number + 1)
+    return number + 1
+
+
 def _of_request(queue: Queue, task: Task) -> list[Task]:
-    return [other for other in queue.active() if other.request == task.request]
+    request = task.request or task.id
+    return [other for other in queue.active() if request in (other.request, other.id)]
 
 
 def _agent_of(task: Task, policy: Policy) -> str:

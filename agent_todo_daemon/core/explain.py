@@ -124,6 +124,10 @@ def _ready(queue: Queue, task: Task, policy: Policy, now: datetime) -> tuple[Phr
             Phrase("is ready, but the agent's active hours are {hours}", hours=policy.active_hours),
             Phrase("they next begin at {time}", time=policy.next_opening(now).isoformat()),
         )
+    if 0 < policy.max_tokens_per_day <= _tokens_today(queue, now):
+        return Phrase("is ready, but today's token budget is spent"), Phrase(
+            "work resumes at midnight, or when you raise max_tokens_per_day"
+        )
     ahead = running_task(queue) or next_ready(queue, now)
     if ahead is None or ahead is task:
         return Phrase("is ready and next in line"), Phrase(
@@ -133,6 +137,11 @@ def _ready(queue: Queue, task: Task, policy: Policy, now: datetime) -> tuple[Phr
     if ahead.is_started or task.chat:
         return state, Phrase("its turn can come when that one ends")
     return state, Phrase("`agent-todo start {id}` takes it first", id=task.short_id)
+
+
+def _tokens_today(queue: Queue, now: datetime) -> int:
+    runs = (run for task in queue.tasks for run in task.runs)
+    return sum(max(r.tokens, 0) for r in runs if r.ended_at and r.ended_at.date() == now.date())
 
 
 def _cure(queue: Queue, task: Task, now: datetime) -> Phrase:
@@ -164,10 +173,15 @@ def _cure(queue: Queue, task: Task, now: datetime) -> Phrase:
     return Phrase("it can go on once {id} is done", id=root.short_id)
 
 
+def _needs_a_person(task: Task) -> bool:
+    return task.shown_status == Status.BLOCKED
+
+
 def _first_in_the_way(queue: Queue, task: Task, now: datetime) -> Task | None:
     plans = list(queue.plans_above(task))
     in_the_way = [
         *map(queue.lookup, dependencies_of(task, plans)),
+        *(other for other in [queue.lookup(task.wait_task)] if other and _needs_a_person(other)),
         *(plan for plan in plans if plan.status == Status.BLOCKED or is_early(plan, now)),
         *([] if is_early(task, now) else open_steps(queue, task)),
     ]

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from agent_todo_daemon.core import deliveries, follow_ups, lifecycle, refusals
+from agent_todo_daemon.core import deliveries, follow_ups, lifecycle, refusals, waits
 from agent_todo_daemon.core.deliveries import OFFERED, hand_off_state, owes_delivery
 from agent_todo_daemon.core.drafts import dependency_ids, inherit_priority, refuse_endless_waits
 from agent_todo_daemon.core.policy import Policy
@@ -16,6 +16,8 @@ from agent_todo_daemon.core.selection import dead_end, held_by, open_steps, task
 from agent_todo_daemon.core.task import MIRROR, OFFER, REPORT, Status, Task
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import Phrase
+
+COPIED = "copied"  # Marks an entry of a history that was made in another queue.
 
 
 def is_host_name(text: str) -> bool:
@@ -56,14 +58,27 @@ def move(queue: Queue, task: Task, receiver: str, policy: Policy, now: datetime)
             "Finish or cancel those first, or move the steps one by one.",
             id=task.short_id,
         )
+    if task.wait_until and waits.is_for_time(task):  # Other waits are for things here.
+        task.not_before = task.wait_until
     if task.delegated_by:
-        task.moved_to = receiver
-        reason = Phrase("moved to {agent}", agent=receiver).render(policy.language)
-        lifecycle.cancel(queue, task, reason, policy, now)
-        task.notices_owed = []
+        lifecycle.pass_on(queue, task, receiver, policy, now)
     else:
         _point_at(queue, task, receiver, now)
         task.follow_up = False
+
+
+def reassign(queue: Queue, task: Task, owner: str, now: datetime) -> None:
+    """Give a task and its open steps to another agent that shares the queue."""
+    former, family = task.owner_agent_id, [task]
+    for member in family:
+        family += [s for s in open_steps(queue, member) if s not in family]
+        if member.owner_agent_id != former or member.is_delegated:
+            continue
+        member.owner_agent_id = owner
+        if member.status == Status.RUNNING:
+            lifecycle.give_back(queue, member, "moved", "", now)
+        else:
+            queue.record(member, "moved", now)
 
 
 def is_held_back(queue: Queue, record: Task, now: datetime) -> Phrase | None:
@@ -84,7 +99,8 @@ def offer_of(queue: Queue, record: Task) -> Task:
     offer = Task.new().take_for(OFFER, record)
     offer.depends_on, offer.revision = record.depends_on_there, record.delegated_revision
     if record.is_moved:
-        offer.history, offer.starts = record.history, record.starts
+        offer.history = [entry | {COPIED: True} for entry in record.history]
+        offer.starts = record.starts
     if hand_off_state(record) != OFFERED:
         offer.status, offer.result = Status.CANCELLED, record.result
     earlier = filter(None, map(queue.lookup, record.depends_on))
@@ -108,9 +124,7 @@ def take_offer(queue: Queue, offer: Task, sender: str, policy: Policy, now: date
         queue.record(task, "received", now)
         task.delivered = hand_off_state(task)
     elif task.moved_to and not offer.is_finished and offer.revision >= task.revision:
-        task.reset("moved_to", "result")  # It was moved away from here, and has been moved back.
-        task.take(offer, "revision", "history", "owner_agent_id")
-        lifecycle.reopen(queue, task, "", now)
+        _take_again(queue, task, offer, now)
     if offer.is_finished and task.delegated_by == sender and not task.is_finished:
         lifecycle.cancel(queue, task, offer.result, policy, now)
     return task
@@ -145,6 +159,7 @@ def take_report(queue: Queue, theirs: Task, receiver: str, policy: Policy, now: 
         if event not in ("done", "cancelled"):
             queue.record(record, f"{receiver}: {event}", now, note)
     if theirs.moved_to and theirs.status == Status.CANCELLED:
+        record.take(theirs, "not_before")
         _point_at(queue, record, theirs.moved_to, now)
     elif theirs.is_finished:
         _close(queue, record, theirs.status, theirs.result, policy, now)
@@ -156,9 +171,12 @@ def take_report(queue: Queue, theirs: Task, receiver: str, policy: Policy, now: 
 
 def take_back(queue: Queue, record: Task, owner: str, now: datetime) -> None:
     """Turn the record of a task that was moved to this very queue into the task itself."""
-    record.reset("delegated_to", "delegated_revision", "follow_up", "is_moved", "peer_workspace")
+    # `delegated_revision` stays. It shows an agent that had the task that a later offer is new.
+    record.reset("delegated_to", "follow_up", "is_moved", "peer_workspace")
     record.owner_agent_id, record.depends_on_there = owner, []
+    held_by = record.held_by
     lifecycle.release(queue, record, now, "received")
+    record.held_by = held_by
 
 
 def offer_again(queue: Queue, record: Task, policy: Policy, now: datetime) -> None:
@@ -193,6 +211,18 @@ def drop_if_never_due(queue: Queue, record: Task, policy: Policy, now: datetime)
         _close(queue, record, Status.CANCELLED, reason.render(policy.language), policy, now)
 
 
+def _take_again(queue: Queue, task: Task, offer: Task, now: datetime) -> None:
+    """The task was moved away from here, and has been moved back."""
+    ours = f"{task.owner_agent_id}: "
+    events = enumerate(str(entry.get("event")) for entry in offer.history)
+    left = max((number + 1 for number, event in events if event.startswith(ours)), default=0)
+    task.history = [*task.history, *offer.history[left:]]
+    task.reset("moved_to", "result")
+    task.take_for(MIRROR, offer).take(offer, "revision", "owner_agent_id", "not_before")
+    lifecycle.reopen(queue, task, "", now, "received")
+    task.held_by = offer.held_by
+
+
 def _point_at(queue: Queue, record: Task, receiver: str, now: datetime) -> None:
     record.delegated_to = record.owner_agent_id = receiver
     record.reset("delivered", "delegated_status", "depends_on_there", "peer_workspace", "attempts")
@@ -206,6 +236,7 @@ def _mirror(record: Task, theirs: Task) -> None:
     if not record.repeat:  # A series counts its next deadline from this one.
         record.take(theirs, "deadline")
     record.delegated_status, record.delegated_revision = theirs.status, theirs.revision
+    record.held_by = theirs.held_by
     record.delivered = OFFERED
     record.result = theirs.blocked_reason if theirs.status == Status.BLOCKED else ""
 

@@ -195,7 +195,7 @@ def unblock(queue: Queue, task: Task, note: str, now: datetime) -> None:
         _begin_anew(queue, task, "unblocked", note, now)
 
 
-def reopen(queue: Queue, task: Task, note: str, now: datetime) -> None:
+def reopen(queue: Queue, task: Task, note: str, now: datetime, event: str = "reopened") -> None:
     """Put a finished task back in line, with the steps that were cancelled along with it."""
     refusals.unless_finished(task)
     queue.keep(task)
@@ -206,7 +206,7 @@ def reopen(queue: Queue, task: Task, note: str, now: datetime) -> None:
     if task.next_id:  # The series has gone on without it.
         task.repeat = ""
     task.reset("completed_at", "post_owed", "reported")
-    _begin_anew(queue, task, "reopened", note, now)
+    _begin_anew(queue, task, event, note, now)
     for step in steps:
         if step.status == Status.CANCELLED and step.updated_at == cancelled_at:
             reopen(queue, step, "", now)
@@ -224,6 +224,14 @@ def cancel(queue: Queue, task: Task, reason: str, policy: Policy, now: datetime)
             _move(queue, each, Status.CANCELLED, "cancelled", now)
             doomed.extend(queue.steps_of(each))
     deliveries.owe_notice(task, Status.CANCELLED, policy)
+
+
+def pass_on(queue: Queue, task: Task, receiver: str, policy: Policy, now: datetime) -> None:
+    """End a task that was handed to us, so that its sender hands it to `receiver`."""
+    held_by = task.held_by
+    task.result = Phrase("moved to {agent}", agent=receiver).render(policy.language)
+    _move(queue, task, Status.CANCELLED, "passed on", now)
+    task.moved_to, task.held_by = receiver, held_by
 
 
 def give_up(queue: Queue, task: Task, reason: str, policy: Policy, now: datetime) -> None:

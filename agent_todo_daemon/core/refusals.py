@@ -16,7 +16,7 @@ def if_finished(task: Task) -> None:
     if task.is_finished:
         raise Refused(
             "Task {id} is already {status}.",
-            "Add a new task if there is more to do.",
+            "If there is more to do, add a new task or run `agent-todo reopen {id}`.",
             id=task.short_id,
             status=task.status,
         )
@@ -38,6 +38,16 @@ def if_attempt_is_over(task: Task, serial: int | None) -> None:
             "That attempt at task {id} is over, so leave the task alone.",
             "Any note was kept in its history: `agent-todo show {id}`.",
             id=task.short_id,
+        )
+
+
+def if_too_many_attempts(task: Task, policy: Policy) -> None:
+    """For an agent at work, which could otherwise give itself turns without end."""
+    if task.max_attempts > (most := max(policy.max_attempts, policy.max_chain)):
+        raise Refused(
+            "An agent can give a task at most {count} attempts.",
+            "Ask your owner.",
+            count=most,
         )
 
 

@@ -58,8 +58,9 @@ def next_occurrence(queue: Queue, ended: Task, policy: Policy, now: datetime) ->
     if counts_from_done(task.repeat) and ended.completed_at:
         since = ended.completed_at
     schedule(task, since, policy)
-    if task.request and is_more_often_than_daily(task.repeat, now.astimezone(policy.zone())):
-        task.is_uncounted = True
+    is_agents = task.request or task.promise
+    if is_agents and is_more_often_than_daily(task.repeat, now.astimezone(policy.zone())):
+        task.request, task.is_uncounted = task.request or task.series_id, True
     else:
         task.reset("request", "chain")
     ended.next_id = task.id

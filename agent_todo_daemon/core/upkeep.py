@@ -61,6 +61,13 @@ def restart_claim(queue: Queue, now: datetime) -> None:
 def skip(queue: Queue, task: Task, policy: Policy, now: datetime) -> Task | None:
     """Cancel one occurrence of a series, and return the next."""
     refusals.if_finished(task)
+    if task.delegated_by:
+        raise Refused(
+            "Task {id} came from {agent}, whose queue decides whether it repeats.",
+            "Skip it there.",
+            id=task.short_id,
+            agent=task.delegated_by,
+        )
     if not task.repeat:
         raise Refused(
             "Task {id} does not repeat, so it has no occurrence to skip.",
@@ -115,7 +122,7 @@ def _mend(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
 
 def _admit(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
     """Apply the rules that depend on where the task came from."""
-    if task.held_by == chains.BY_PERSON and task.status == Status.PENDING:
+    if task.held_by and task.status == Status.PENDING:
         chains.hold_for_person(queue, task, policy, now)
     if task.is_uncounted:
         chains.count(queue, task, policy, now)

@@ -13,7 +13,9 @@ from agent_todo_daemon.core.task import Status, Task
 from agent_todo_daemon.errors import Refused, WrongUsage
 from agent_todo_daemon.language import Phrase
 
-_FREE_WAITS = 2  # Later ones take longer and longer, since each costs a turn.
+# Later waits take longer and longer, since each costs a turn.
+_FREE_WAITS_FOR_TIME = 2
+_FREE_WAITS = 6
 _SHORTEST_REST = 5
 
 
@@ -48,7 +50,7 @@ def begin(queue: Queue, task: Task, wait: Wait, note: str, policy: Policy, now: 
         lifecycle.hear_from_agent(queue, task, now)
         task.waits += 1
     lifecycle.give_back(queue, task, "waiting", note, now)
-    task.wait_since, task.first_wait_at = now, task.first_wait_at or now
+    task.wait_since, task.first_wait_at = now, min(task.first_wait_at or now, now)
     task.wait_until = wait.until and whole_second(wait.until)
     task.wait_task, task.wait_file, task.wait_check = (
         other.id if other else "",
@@ -56,7 +58,11 @@ def begin(queue: Queue, task: Task, wait: Wait, note: str, policy: Policy, now: 
         wait.check,
     )
     task.wait_pid, task.wait_process = wait.pid, wait.process
-    if task.waits > _FREE_WAITS:
+    if _is_exempt(task):
+        task.first_wait_at = max(task.wait_until or now, now)
+    elif _limit(task, policy) <= now:  # Even if what it waits for is there, as it may be each time.
+        _give_up(queue, task, policy, now)
+    else:
         _back_off(task, now)
 
 
@@ -75,34 +81,45 @@ def end_if_due(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
             queue.record(task, "its result", now, f"[{other.status}] {other.result}")
     elif (task.wait_until or NEVER) <= min(now, _limit(task, policy)):
         cause = Phrase("the time came, and nothing else that it waited for")
-        end(queue, task, Phrase("the time came") if _is_for_time(task) else cause, policy, now)
+        end(queue, task, Phrase("the time came") if is_for_time(task) else cause, policy, now)
     elif _limit(task, policy) <= now:
-        reason = Phrase(
-            "it has waited for {length} in all, lately until {what}",
-            length=duration_text(policy.max_wait),
-            what=awaited(task),
-        )
-        lifecycle.mark_blocked(queue, task, reason.render(policy.language), policy, now)
+        _give_up(queue, task, policy, now)
 
 
 def next_due(task: Task, policy: Policy) -> datetime:
     return min(task.wait_until or NEVER, _limit(task, policy)) if task.wait_since else NEVER
 
 
+def _give_up(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
+    reason = Phrase(
+        "it has waited for {length} in all, lately until {what}",
+        length=duration_text(policy.max_wait),
+        what=awaited(task),
+    )
+    lifecycle.mark_blocked(queue, task, reason.render(policy.language), policy, now)
+
+
 def _limit(task: Task, policy: Policy) -> datetime:
-    """A time is sure to come, so one wait for a time may be as long as it likes."""
-    if task.waits <= 1 and _is_for_time(task):
+    if _is_exempt(task):
         return NEVER
     return after(task.first_wait_at or task.wait_since, policy.max_wait)
 
 
-def _is_for_time(task: Task) -> bool:
+def _is_exempt(task: Task) -> bool:
+    """A time is sure to come, so a first wait for one uses up nothing of `max_wait`."""
+    return task.waits <= 1 and is_for_time(task)
+
+
+def is_for_time(task: Task) -> bool:
     return not (task.wait_task or task.wait_file or task.wait_pid or task.wait_check)
 
 
 def _back_off(task: Task, now: datetime) -> None:
-    factor = 2 ** min(task.waits - _FREE_WAITS, DAY.bit_length())
-    if task.wait_until and _is_for_time(task):
+    excess = task.waits - (_FREE_WAITS_FOR_TIME if is_for_time(task) else _FREE_WAITS)
+    if excess <= 0:
+        return
+    factor = 2 ** min(excess, DAY.bit_length())
+    if task.wait_until and is_for_time(task):
         asked = max((task.wait_until - now).total_seconds(), _SHORTEST_REST)
         task.wait_until = max(task.wait_until, whole_second(after(now, min(asked * factor, DAY))))
     else:  # What it waits for may be there already, each time.

@@ -132,3 +132,47 @@ def test_why_names_a_cycle_and_a_missing_dependency_and_writes_nothing(ws):
     assert "cycle" in ws("why", "aaaa").out
     assert "gone, which does not exist" in ws("why", "cccc").out
     assert ws.snapshot() == before
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_a_plans_priority_reaches_every_level_of_its_steps(ws, when):
+    ws.add("Older", "--priority", "high")
+    flags = ["--priority", "urgent"]
+    plan = ws("plan", "P", "--steps", "a", *flags * (when == "before"), "--json").json
+    inner = ws("plan", "Inner", "--steps", "b", "--parent-id", plan["steps"][0]["id"], "--json")
+    ws.add("Deepest", "--parent-id", inner.json["steps"][0]["id"])
+    if when == "after":
+        ws("edit", plan["id"], *flags)
+    assert {task["priority"] for task in ws.stored[1:]} == {"urgent"}
+    assert ws.next_title() == "Deepest"
+
+
+def test_a_plan_that_is_put_under_another_takes_its_priority_to_its_own_steps(ws):
+    outer = ws.add("Outer", "--priority", "urgent")
+    inner = ws("plan", "Inner", "--steps", "a", "--json").json["id"]
+    ws("edit", inner, "--parent-id", outer)
+    assert {task["priority"] for task in ws.stored} == {"urgent"}
+
+
+@pytest.mark.parametrize("command", ["add", "edit", "plan", "dispatch"])
+def test_a_list_flag_that_is_repeated_adds_up(home, command):
+    home.settings("defaults: {checks: {x: [sh], y: [sh]}}")
+    (ws,) = home.agents("main")
+    needs = [ws.add() for _ in range(3)]
+    first = {
+        "edit": [ws.add()],
+        "plan": ["T", "--steps", "a; b", "--steps", "c\nd"],
+        "dispatch": ["T", "--to-agent", "main"],
+    }.get(command, ["T"])
+    flags = ["--depends-on", needs[0], "--depends-on", ",".join(needs[1:]), "--tags", "a,b"]
+    task = ws(command, *first, *flags, "--tags", "b，c", "--check", "x", "--check", "y", "--json")
+    assert (task.json["depends_on"], task.json["tags"]) == (needs, ["a", "b", "c"])
+    assert task.json["done_when"]["checks"] == ["x", "y"]
+    assert len(task.json.get("steps", "abcd")) == 4
+
+
+def test_repeated_filters_add_up(ws):
+    ws.add("red fox", "--tags", "a"), ws.add("blue hen", "--tags", "b")
+    both = ws.add("red hen", "--tags", "a,b")
+    for flags in ["--tag", "a", "--tag", "b"], ["--search", "red", "--search", "hen"]:
+        assert [task["id"] for task in ws("list", *flags, "--json").json] == [both]

@@ -2,6 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.support.home import todo
+
 
 def plan(ws, *flags):
     value = ws("plan", "Plan", "--steps", "one; two", *flags, "--json").json
@@ -219,3 +221,33 @@ def test_nothing_new_is_taken_outside_active_hours(home, ws):
     ws("done", claimed)
     assert ws("start").out == ws("run-pending", "--claim").out == "HEARTBEAT_OK\n"
     assert "active hours" in ws("start", waiting, status=1).err
+
+
+@pytest.mark.parametrize(("ending", "status"), [("cancel", "cancelled"), ("done", "done")])
+@pytest.mark.parametrize(
+    "command", [["add"], ["plan", "--steps", "a"], ["dispatch", "--to-agent", "ops"]]
+)
+def test_a_key_of_a_finished_task_does_not_say_queued(home, command, ending, status):
+    ws, ops = home.agents("main", "ops")
+    task = ws(*command, "T", "--key", "k", "--json").json["id"]
+    (ops if ending == "done" and "ops" in command else ws)(ending, task)
+    count, again = len(ws.stored), ws(*command, "T", "--key", "k").out
+    assert f"already {status}" in again
+    assert not any(word in again for word in ("queued", "dispatched"))
+    assert len(ws.stored) == count
+
+
+def test_unknown_fields_with_the_names_of_our_methods_are_only_data(ws):
+    unknown = dict.fromkeys(["clear", "reset", "take", "stored", "on_change", "is_started"], 1)
+    ws.amend(task := ws.add(), **unknown)
+    for command in "start", "show", "why", "block", "unblock", "done", "reopen":
+        ws(command, task)
+    assert unknown.items() <= ws.stored[0].items()
+
+
+def test_pause_works_on_a_fresh_install():
+    assert todo("pause", "--json").json == {"agent_id": "local", "paused": True}
+    todo("add", "T")
+    assert todo("start").out == "HEARTBEAT_OK\n"
+    todo("resume")
+    assert "title: T" in todo("start").out

@@ -1,3 +1,5 @@
+import shlex
+
 import pytest
 
 from tests.support.home import run_as_printed
@@ -193,7 +195,7 @@ def test_a_users_time_outlasts_a_retry_and_an_unblock(ws, clock, ending):
 
 
 def test_cancelling_a_false_promise_counts_as_the_agents_answer(ws):
-    (promise,) = ws("capture", "I'll fix it tomorrow.", "--json").json
+    (promise,) = ws("capture", "I'll fix it by tomorrow.", "--json").json
     for task, is_heard in (promise["id"], True), (ws.add(), False):
         ws("run-pending", "--claim")
         assert bool(ws("cancel", task, "--json").json["heard_at"]) == is_heard
@@ -202,3 +204,34 @@ def test_cancelling_a_false_promise_counts_as_the_agents_answer(ws):
 def test_finishing_a_plan_early_names_its_open_steps(ws):
     plan = ws("plan", "Plan", "--steps", "one", "--json").json
     assert plan["steps"][0]["id"][:8] in ws("done", plan["id"]).err
+
+
+@pytest.mark.parametrize("verb", ["fail", "block", "progress"])
+@pytest.mark.parametrize("next_step", [["show"], ["start"], ["block", "unblock", "start"]])
+def test_a_word_from_an_attempt_that_is_over_leaves_the_next_alone(ws, clock, verb, next_step):
+    task = ws.add()
+    (line,) = (line for line in ws("start").lines if f" {verb} {task}" in line)
+    clock.advance(hours=3)
+    for step in next_step:
+        ws(step, task)
+    before = ws.show(task)
+    words = shlex.split(line)
+    assert "is over" in ws(*words[words.index(verb) :], status=1).err
+    after = ws.show(task)
+    assert [after[n] == before[n] for n in ("status", "attempts", "lease_began_at")] == [True] * 3
+    assert after["history"][-1]["event"] == "late note"
+
+
+def test_a_done_from_an_attempt_that_is_over_still_counts(ws, clock):
+    task = ws.add()
+    (line,) = (line for line in ws("start").lines if f" done {task}" in line)
+    clock.advance(hours=3)
+    ws("start")
+    words = shlex.split(line)
+    ws(*words[words.index("done") :])
+    assert (ws.status_of(task), ws.show(task)["result"]) == ("done", "what you did")
+
+
+def test_done_takes_the_attempt_that_an_agent_copies_from_the_other_commands(ws):
+    ws("start", task := ws.add())
+    assert ws("done", task, "--attempt", "9", "--json").json["status"] == "done"

@@ -1,4 +1,9 @@
+import json
+from datetime import datetime
+
 import pytest
+
+from tests.support.home import CASES
 
 DAILY = ("--repeat", "0 9 * * *")
 
@@ -119,3 +124,48 @@ def test_a_series_spoiled_in_an_editor_stops_and_says_so(ws, clock, damage):
 
 def test_a_step_cannot_repeat(ws):
     assert "never end" in ws("add", "x", "--parent-id", ws.add(), *DAILY, status=1).err
+
+
+SPOKEN = json.loads((CASES / "spoken-times.json").read_text(encoding="utf-8"))
+SERIES = [
+    *SPOKEN["series"],
+    {
+        "timezone": "Europe/Berlin",
+        "now": "2027-03-26T08:00:00+01:00",
+        "repeat": "0 9 * * 6",
+        "deadline": "tomorrow 9am",
+        "deadlines": ["2027-03-28 09:00", "2027-04-04 09:00"],
+    },
+    {"repeat": "0 9 * * *", "deadline": "2h", "now": "2027-01-04T08:00:00+08:00"}
+    | {"deadlines": ["2027-01-04 11:00", "2027-01-05 11:00"]},
+]
+
+
+@pytest.mark.parametrize("way", ["add", "edit", "dispatch"])
+@pytest.mark.parametrize("case", SERIES, ids=lambda case: case["deadline"])
+def test_a_series_reads_its_deadline_anew_for_each_run(home, clock, case, way):
+    home.settings(f"timezone: {case.get('timezone', SPOKEN['timezone'])}")
+    sender, ws = home.agents("sender", "ws")
+    clock.now = datetime.fromisoformat(case["now"])
+    repeat, deadline = ("--repeat", case["repeat"]), ("--deadline", case["deadline"])
+    if way == "dispatch":
+        sender("dispatch", "T", "--to-agent", "ws", *repeat, *deadline)
+    elif way == "edit":
+        ws("edit", ws.add("T", *repeat), *deadline)
+    else:
+        ws.add("T", *repeat, *deadline)
+    for expected in case["deadlines"]:
+        (task,) = open_tasks(ws)
+        assert task["deadline"][:16].replace("T", " ") == expected
+        clock.now = datetime.fromisoformat(task["not_before"])
+        ws("start"), ws("done", task["id"])
+
+
+@pytest.mark.parametrize("edit", [["--priority", "high"], ["--repeat", "@weekly"]])
+@pytest.mark.parametrize("ending", ["cancel", "done", "show"])
+def test_a_subtask_of_one_occurrence_never_recurs(ws, clock, edit, ending):
+    plan = ws("plan", "P", "--steps", "regular", *DAILY, "--json").json["id"]
+    ws(ending, one_off := ws.add("one-off", "--parent-id", plan))
+    ws("edit", plan, *edit), ws("done", plan)
+    later = [t["next_action"] for t in ws.stored if t["parent_id"] not in ("", plan)]
+    assert (later, ws.show(one_off)["repeat"]) == (["regular"], "")

@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from agent_todo_daemon.actions import adding, commands, queries, steering
-from agent_todo_daemon.actions.causes import Caller
 from agent_todo_daemon.actions.dispatch import dispatch_by_name
 from agent_todo_daemon.actions.waiting import FLAGS, read_wait
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.locate import Locator
+from agent_todo_daemon.cli.mcp.client import Client
 from agent_todo_daemon.core.explain import explain
 from agent_todo_daemon.core.task import Task, all_fields
 from agent_todo_daemon.errors import AgentTodoError
@@ -50,6 +50,7 @@ class Tools:
     def __init__(self, workspace: str, config: str, agent_id: str = "") -> None:
         self._agent_id = agent_id
         self._attempts: dict[str, int] = {}
+        self._client = Client()
         self._workspace = workspace
         self._config = config
 
@@ -70,7 +71,7 @@ class Tools:
         session: Session = "",
     ) -> Json:
         """Queue work for yourself to do later. Use it before you promise anything."""
-        return _short(adding.add(self._agent(), title, **_details(locals())))
+        return _short(adding.add(self._agent(), title, **self._details(locals())))
 
     def add_plan(
         self,
@@ -85,7 +86,7 @@ class Tools:
         session: Session = "",
     ) -> Json:
         """Queue work that has steps. Each becomes a task, and the plan comes last, to wrap up."""
-        details = _details(locals(), "steps")
+        details = self._details(locals(), "steps")
         texts = [step.strip() for step in steps if step.strip()]
         plan, added = adding.plan(self._agent(), title, texts, **details)
         return _short(plan) | {"steps": list(map(_short, added))}
@@ -107,7 +108,7 @@ class Tools:
         """Hand work to another agent. Do not poll for the result: it arrives in the brief of any
         task of yours that depends on this one, or else as a follow-up task.
         """
-        details = _details(locals(), "to_agent")
+        details = self._details(locals(), "to_agent")
         warnings: list[AgentTodoError] = []
         task, _ = dispatch_by_name(self._agent(warnings.append), to_agent, title, **details)
         return _short(task) | ({"warnings": list(map(str, warnings))} if warnings else {})
@@ -120,6 +121,7 @@ class Tools:
         agent = self._agent()
         queue, task = commands.start(agent, task_id or None, bool(self._agent_id))
         self._attempts = {task.id: task.attempt_serial} if task else {}
+        self._client.has_taken_work |= bool(task)
         return {"task": task and _short(task), "brief": agent.brief(queue, task)}
 
     def report_progress(
@@ -140,7 +142,7 @@ class Tools:
         a person, and `cancelled` drops it. If `more_work` is true, call start_task next.
         """
         if outcome == "cancelled":
-            return _short(steering.cancel(self._agent(), task_id, note))
+            return _short(steering.cancel(self._agent(), task_id, note, self._attempt(task_id)))
         if outcome == "done":
             task, can_go_on = commands.done(self._agent(), task_id, note)
         else:
@@ -164,7 +166,8 @@ class Tools:
         """
         typed = {name: str(value) for name, value in locals().items() if value and name in FLAGS}
         agent = self._agent()
-        what = read_wait(typed, agent.workspace, agent.spec.policy, agent.now())
+        policy = agent.owner_of(agent.store.read().find(task_id)).policy
+        what = read_wait(typed, agent.workspace, policy, agent.now())
         task, can_go_on = commands.wait(agent, task_id, what, note, self._attempt(task_id))
         self._attempts = {}
         return _short(task) | {"more_work": can_go_on}
@@ -203,11 +206,11 @@ class Tools:
         """A word on the task that was started here speaks for that attempt only."""
         return next((n for id_, n in self._attempts.items() if id_.startswith(task_id)), None)
 
-
-def _details(arguments: Json, *others: str) -> Json:
-    """The arguments of a tool have the names of a task's details."""
-    details = {n: v for n, v in arguments.items() if v and n not in ("self", "title", *others)}
-    return details | {"caller": Caller(is_agent=True, session=details.pop("session", ""))}
+    def _details(self, arguments: Json, *others: str) -> Json:
+        """The arguments of a tool have the names of a task's details."""
+        details = {n: v for n, v in arguments.items() if v and n not in ("self", "title", *others)}
+        caller = self._client.caller(details.pop("session", ""), self._agent().spec.policy)
+        return details | {"caller": caller}
 
 
 def _short(task: Task) -> Json:

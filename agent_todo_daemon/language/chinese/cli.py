@@ -61,5 +61,5 @@ TABLE = {
     "a command": "命令",
     "it has started, so only a later attempt will read this": "它已经开始，只有之后的尝试才会读到这条备注",
     "Give either a task's id or --all.": "请给出任务 id 或 --all，二者取一。",
-    "No task of this agent is out of attempts.": "这个 agent 没有用完尝试次数的任务。",
+    "No task is out of attempts.": "没有用完尝试次数的任务。",
 }
