@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import chain
@@ -52,9 +52,12 @@ class Activity:
 
 
 def activity_since(
-    agents: Iterable[Agent], since: datetime, until: datetime = NEVER, with_events: bool = True
+    agents: Iterable[Agent],
+    since: datetime,
+    until: datetime = NEVER,
+    hides: Callable[[Task], bool] = lambda _: False,
 ) -> Activity:
-    """A queue that cannot be read is warned of, and left out."""
+    """A queue that cannot be read is warned of. Of a task that is hidden only the runs count."""
     events: list[Event] = []
     usage: dict[str, Usage] = {}
     for agent in agents:
@@ -63,7 +66,7 @@ def activity_since(
         try:
             for task in tasks_since(agent, since):
                 name = names[agent.owner_of(task).id]
-                events += events_of(task, name, since) if with_events else ()
+                events += () if hides(task) else events_of(task, name, since)
                 for run in task.runs:  # An agent that shares the queue may have had the task.
                     _add_run(usage[names.get(run.agent_id, name)], run, since, until)
         except AgentTodoError as error:

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
+_CHAT_ID_LENGTH = 16
+
 
 def init(agent: Agent) -> None:
     with adding(agent, agent.now()):
@@ -75,12 +77,15 @@ def drafted(sender: Agent, owner: Agent, title: str, details: dict[str, Any]) ->
     if cause := details.get("cause") or caller.task_at_hand(sender, now):
         chains.caused_by(task, cause)
         refusals.if_too_many_attempts(task, own)
-    if caller.session and not task.chat:
+    if caller.session:
         from agent_todo_daemon.chats.runs import reference_for
 
-        if chat := reference_for(owner, caller.session):  # A person asked, whatever else runs.
+        chat = reference_for(owner, caller.session)
+        if chat and chat != task.chat:  # A person asked, whatever else runs.
             task.reset("request", "chain", "is_uncounted")
             task.chat = chat
+    if task.chat and task.key:  # Two chats may pick the same key.
+        task.key = f"{task.key}@{task.chat[:_CHAT_ID_LENGTH]}"
     if caller.is_agent and (task.repeat or task.held_by):
         chains.begun_by_agent(task)
     return task

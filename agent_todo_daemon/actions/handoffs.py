@@ -113,8 +113,7 @@ def _take_report(
 ) -> None:
     if not record.is_finished:
         record.peer_workspace = peer.workspace
-        if (name := peer.spec.known_as()[0]) != record.delegated_to and not peer.spec.is_guest:
-            record.delegated_to = record.owner_agent_id = name
+        record.delegated_to = record.owner_agent_id = peer.owner_of(theirs).known_as()[0]
     handoff.take_report(queue, theirs, record.delegated_to, agent.policy, now)
 
 

@@ -7,7 +7,16 @@ from agent_todo_daemon.actions.causes import PERSON, Caller
 from agent_todo_daemon.actions.commands import editing
 from agent_todo_daemon.actions.handoffs import peer_of
 from agent_todo_daemon.agents.agent import Agent
-from agent_todo_daemon.core import chains, follow_ups, handoff, lifecycle, refusals, upkeep, waits
+from agent_todo_daemon.core import (
+    answers,
+    chains,
+    follow_ups,
+    handoff,
+    lifecycle,
+    refusals,
+    upkeep,
+    waits,
+)
 from agent_todo_daemon.core.details import check_length, known_check
 from agent_todo_daemon.core.drafts import amend
 from agent_todo_daemon.core.queue import Queue
@@ -54,20 +63,15 @@ def unblock(agent: Agent, name: str, note: str = "", caller: Caller = PERSON) ->
     check_length("note", note)
     with editing(agent) as (queue, now):
         task = queue.find(name)
+        if not (task.is_stranded or answers.is_blocked_far(task)):
+            refusals.if_delegated(task)
         was_blocked = task.status == Status.BLOCKED or bool(task.wait_since)
-        if was_blocked and caller.task_at_hand(agent, now):
+        is_at_work = bool(was_blocked and caller.task_at_hand(agent, now))
+        if is_at_work:
             chains.count_again(queue, task, agent.policy)
-        if task.is_stranded:
-            handoff.offer_again(queue, task, agent.policy, now)
-        elif task.held_by == chains.BY_CHAIN and not task.is_delegated:
-            chains.grant(queue, task, note, agent.policy, now)
-        elif task.status == Status.BLOCKED:
-            lifecycle.unblock(queue, task, note, now)
-        else:
-            if task.wait_since:
-                waits.end(queue, task, Phrase("a person ended the wait"), agent.policy, now)
-            if note:
-                queue.record(task, "note", now, note)
+        if task.wait_since:
+            waits.end(queue, task, Phrase("a person ended the wait"), agent.policy, now)
+        answers.give(queue, task, answers.Answer(note, not is_at_work), agent.policy, now)
     return task, was_blocked
 
 
@@ -150,7 +154,7 @@ def cancel(agent: Agent, name: str, reason: str = "", attempt: int | None = None
     with editing(agent) as (queue, now):
         task = current_occurrence(queue, queue.find(name))
         refusals.if_attempt_is_over(task, attempt)
-        sent = [record for record in queue.tasks if record.is_delegated]
+        sent = [record for record in queue.active() if record.is_delegated]
         lifecycle.give_up(queue, task, check_length("reason", reason), agent.policy, now)
         _withdraw_news_of(agent, queue, sent, now)
     return task
@@ -160,7 +164,7 @@ def skip(agent: Agent, name: str) -> tuple[Task, Task | None]:
     """Return the occurrence that was skipped, and the next."""
     with editing(agent) as (queue, now):
         task = current_occurrence(queue, queue.find(name))
-        sent = [record for record in queue.tasks if record.is_delegated]
+        sent = [record for record in queue.active() if record.is_delegated]
         following = upkeep.skip(queue, task, agent.policy, now)
         _withdraw_news_of(agent, queue, sent, now)
     return task, following

@@ -6,7 +6,9 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 
 from agent_todo_daemon.actions.activity import Activity, Usage, activity_since
+from agent_todo_daemon.actions.causes import Caller
 from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.chats.sight import Sight
 from agent_todo_daemon.cli.call import Call, Reply
 from agent_todo_daemon.core.clock import age_text, time_text
 from agent_todo_daemon.core.policy import Policy
@@ -51,7 +53,9 @@ def _activity(call: Call, default: str, with_events: bool) -> tuple[Activity, da
     now = datetime.now(UTC).astimezone(policy.zone())
     since = parse_since(call.args.since or default, now.replace(microsecond=0))
     agents = [Agent(registry, spec, call.warn) for spec in call.locator.specs_in_view()]
-    return activity_since(agents, since, with_events=with_events), since, policy
+    sight = Sight(registry.origin.settings, Caller.of_process().session)
+    hides = sight.hides if with_events else lambda _: True
+    return activity_since(agents, since, hides=hides), since, policy
 
 
 def _usage_line(call: Call, usage: Usage) -> str:

@@ -21,6 +21,8 @@ def unblock(call: Call) -> Reply:
     task, was_blocked = steering.unblock(
         call.agent, call.args.id, call.args.note, Caller.of_process()
     )
+    if task.relayed and task.is_delegated and task.delivered:
+        return announce("✅ answer queued", task, title=task.title, to_agent=task.delegated_to)
     if was_blocked:
         return announce("✅ task unblocked", task, title=task.title)
     warning = Phrase("⚠️ Task [{id}] is {status}, not blocked.", id=task.id, status=task.status)
@@ -83,8 +85,9 @@ def _unblock_all(call: Call) -> Reply:
 def _agent_state(call: Call, headline: str, queue: Queue) -> Reply:
     agent_id = call.agent.spec.known_as()[0]
     task = running_task(queue)
+    running = f"{task.short_id} {'' if task.chat else task.title}".strip() if task else ""
     return Reply(
         {"agent_id": agent_id, "paused": queue.is_paused},
         f"{headline} [{one_line(agent_id)}]",
-        *detail_lines(3, still_running=f"{task.short_id} {task.title}" if task else ""),
+        *detail_lines(3, still_running=running),
     )

@@ -43,7 +43,7 @@ def count_again(queue: Queue, task: Task, policy: Policy) -> None:
 
     If this raises, the queue must not be saved.
     """
-    if task.held_by and not task.is_delegated:
+    if task.held_by:
         raise Refused(
             "Task {id} is held for a person to decide.", "Ask your owner.", id=task.short_id
         )

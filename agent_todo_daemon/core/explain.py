@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime
 
+from agent_todo_daemon.core.answers import on_their_way
 from agent_todo_daemon.core.clock import age_text, duration_text
 from agent_todo_daemon.core.deliveries import owes_delivery
 from agent_todo_daemon.core.handoff import is_held_back
@@ -68,9 +69,11 @@ def _delegated(queue: Queue, record: Task, now: datetime) -> tuple[Phrase, Phras
             agent=agent,
             reason=record.result or Phrase("no reason given"),
         )
+        if record.relayed and any(answer.frees for answer in on_their_way(record)):
+            return state, Phrase("an answer is on its way")
         if record.relayed:
             return state, Phrase(
-                "unblock it on that machine, or cancel it here and dispatch it with what it lacked"
+                "`agent-todo unblock {id} --note TEXT` answers it", id=record.short_id
             )
         return state, Phrase(
             "`agent-todo --agent {agent} unblock {id}` frees it", agent=agent, id=record.short_id
@@ -124,10 +127,6 @@ def _ready(queue: Queue, task: Task, policy: Policy, now: datetime) -> tuple[Phr
             Phrase("is ready, but the agent's active hours are {hours}", hours=policy.active_hours),
             Phrase("they next begin at {time}", time=policy.next_opening(now).isoformat()),
         )
-    if 0 < policy.max_tokens_per_day <= _tokens_today(queue, now):
-        return Phrase("is ready, but today's token budget is spent"), Phrase(
-            "work resumes at midnight, or when you raise max_tokens_per_day"
-        )
     ahead = running_task(queue) or next_ready(queue, now)
     if ahead is None or ahead is task:
         return Phrase("is ready and next in line"), Phrase(
@@ -137,11 +136,6 @@ def _ready(queue: Queue, task: Task, policy: Policy, now: datetime) -> tuple[Phr
     if ahead.is_started or task.chat:
         return state, Phrase("its turn can come when that one ends")
     return state, Phrase("`agent-todo start {id}` takes it first", id=task.short_id)
-
-
-def _tokens_today(queue: Queue, now: datetime) -> int:
-    runs = (run for task in queue.tasks for run in task.runs)
-    return sum(max(r.tokens, 0) for r in runs if r.ended_at and r.ended_at.date() == now.date())
 
 
 def _cure(queue: Queue, task: Task, now: datetime) -> Phrase:

@@ -56,7 +56,9 @@ def if_delegated(task: Task) -> None:
         raise Refused(
             "Task {id} is delegated to {agent}, and this is only the record of it.",
             "You can cancel it here. {elsewhere}",
-            elsewhere=Phrase("Anything else is done on that machine.")
+            elsewhere=Phrase(
+                "If it is blocked, you can unblock it. The rest is done on that machine."
+            )
             if task.relayed
             else Phrase("For anything else add --agent {agent}.", agent=task.delegated_to),
             id=task.short_id,

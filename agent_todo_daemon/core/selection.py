@@ -152,6 +152,8 @@ def dead_end(queue: Queue, name: str) -> Phrase | None:
 
 
 def describe(task: Task) -> Phrase:
+    if task.chat:  # Its title is for that chat alone.
+        return Phrase("{id}, which is {status}", id=task.short_id, status=task.shown_status)
     return Phrase(
         '{id} "{title}", which is {status}',
         id=task.short_id,

@@ -1,10 +1,13 @@
 import asyncio
 import os
+import sys
 from contextlib import asynccontextmanager
 
+import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.support.home import SCRIPTS, todo
+from tests.support.home import SCRIPTS, run, todo, write
+from tests.support.limits import TODO, as_agent, statuses
 
 
 @asynccontextmanager
@@ -77,3 +80,72 @@ def test_each_tool_is_described_and_an_error_names_its_remedy(home):
 
     asyncio.run(look())
     assert "was not found" in todo("mcp", "--agent", "nobody", status=1).err
+
+
+def test_a_client_waits_and_is_held_to_its_checks(home):
+    (ws,) = home.agents("coder")
+    home.settings("defaults: {checks: {report: [sh, -c, 'echo no report; test -f report.pdf']}}")
+
+    async def story():
+        async with tools_of("coder") as call:
+            task = (await call("add_task", title="Write it", check=["report"]))["id"]
+            assert (await call("add_task", title="Risky", hold=True))["status"] == "blocked"
+            await call("start_task")
+            assert "no report" in await call("end_task", task_id=task, note="Written")
+            assert "nothing to wait for" in await call("wait_task", task_id=task)
+            await call("wait_task", task_id=task, for_file="report.pdf")
+            assert (await call("start_task"))["task"] is None
+            write(ws.path / "report.pdf", "")
+            assert "report.pdf exists" in (await call("start_task"))["brief"]
+            assert (await call("end_task", task_id=task, note="Written"))["status"] == "done"
+
+    asyncio.run(story())
+
+
+@pytest.mark.parametrize("wake", ["auto", "[sh]"])
+def test_a_client_that_always_adds_another_task_is_stopped(home, wake):
+    (ws,) = home.agents("coder")
+    home.settings(f"defaults: {{max_chain: 2, wake: {wake}}}")
+    ws.add()
+
+    async def loop():
+        async with tools_of("coder") as call:
+            for _ in range(5):
+                if task := (await call("start_task"))["task"]:
+                    await call("add_task", title="More")
+                    await call("end_task", task_id=task["id"], note="")
+
+    asyncio.run(loop())
+    assert statuses(ws) == ["done"] * 3 + ["blocked"]
+
+
+@pytest.mark.parametrize("runs", [[], [{"id": "r", "attempt": 1}]], ids=["wake", "run"])
+def test_a_persons_assistant_is_not_taken_for_the_command_that_is_at_work(home, runs):
+    (ws,) = home.agents("coder")
+    home.settings(f"defaults: {{{'run' if runs else 'wake'}: [sh]}}")
+    ws("start", task := ws.add())
+    ws.amend(task, runs=runs)
+
+    async def add():
+        async with tools_of("coder") as call:
+            await call("add_task", title="More")
+
+    asyncio.run(add())
+    assert "origin" not in ws.stored[1]
+
+
+def test_a_server_that_gets_no_variables_finds_the_run_that_started_it(home):
+    (ws,) = home.agents("coder")
+    ws("start", task := ws.add())
+    ws.amend(task, runs=[{"id": "r", "attempt": 1}])
+    client = f"""
+import asyncio, mcp
+async def add():
+    server = mcp.StdioServerParameters(command="{TODO}", args=["mcp", "--agent", "coder"])
+    async with mcp.Client(server) as client:
+        await client.call_tool("add_task", {{"title": "More"}})
+asyncio.run(add())
+"""
+    with as_agent(ws, task):
+        run(sys.executable, "-c", client)
+    assert ws.stored[1]["origin"]["request"] == task

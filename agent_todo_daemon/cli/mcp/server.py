@@ -17,8 +17,9 @@ from agent_todo_daemon.version import __version__
 
 _INSTRUCTIONS = (
     "This is your durable task queue. It outlives this conversation. Queue any work that you "
-    "promise for later. To work through it, call start_task, do what the brief says, call "
-    "end_task, and repeat until start_task gives no task."
+    "promise for later, for a reader who has none of this conversation. To work through it, call "
+    "start_task, do what the brief says, call end_task or wait_task, and repeat until start_task "
+    "gives no task."
 )
 
 

@@ -11,6 +11,7 @@ from agent_todo_daemon.actions.dispatch import dispatch_by_name
 from agent_todo_daemon.actions.waiting import FLAGS, read_wait
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.locate import Locator
+from agent_todo_daemon.chats.sight import Sight
 from agent_todo_daemon.cli.mcp.client import Client
 from agent_todo_daemon.core.explain import explain
 from agent_todo_daemon.core.task import Task, all_fields
@@ -113,41 +114,48 @@ class Tools:
         task, _ = dispatch_by_name(self._agent(warnings.append), to_agent, title, **details)
         return _short(task) | ({"warnings": list(map(str, warnings))} if warnings else {})
 
-    def start_task(self, task_id: Id = "") -> Json:
+    def start_task(self, task_id: Id = "", session: Session = "") -> Json:
         """Begin the named task, or with no id the current or next one, and get its brief. `task`
         is null if there is nothing to do. In place of the commands that the brief lists, you can
         call report_progress and end_task.
         """
-        agent = self._agent()
+        agent = self._agent_for(session, task_id)
         queue, task = commands.start(agent, task_id or None, bool(self._agent_id))
         self._attempts = {task.id: task.attempt_serial} if task else {}
         self._client.has_taken_work |= bool(task)
         return {"task": task and _short(task), "brief": agent.brief(queue, task)}
 
     def report_progress(
-        self, task_id: Id, note: Annotated[str, Field(description="How far you are")]
+        self,
+        task_id: Id,
+        note: Annotated[str, Field(description="How far you are")],
+        session: Session = "",
     ) -> Json:
         """Report on long work. Without a word for a whole lease, a task is taken back and tried
         again. A later attempt sees these notes.
         """
-        return _short(commands.progress(self._agent(), task_id, note, self._attempt(task_id)))
+        agent = self._agent_for(session, task_id)
+        return _short(commands.progress(agent, task_id, note, self._attempt(task_id)))
 
     def end_task(
         self,
         task_id: Id,
         note: Annotated[str, Field(description="The result, or else the reason")],
         outcome: Literal["done", "failed", "blocked", "cancelled"] = "done",
+        session: Session = "",
     ) -> Json:
         """End your work on a task. `failed` has it tried again later, `blocked` sets it aside for
-        a person, and `cancelled` drops it. If `more_work` is true, call start_task next.
+        a person, and `cancelled` drops it. `done` is refused, with the reason, until the task's
+        checks pass. If `more_work` is true, call start_task next.
         """
+        agent = self._agent_for(session, task_id)
         if outcome == "cancelled":
-            return _short(steering.cancel(self._agent(), task_id, note, self._attempt(task_id)))
+            return _short(steering.cancel(agent, task_id, note, self._attempt(task_id)))
         if outcome == "done":
-            task, can_go_on = commands.done(self._agent(), task_id, note)
+            task, can_go_on = commands.done(agent, task_id, note)
         else:
             end = commands.fail if outcome == "failed" else commands.block
-            task, can_go_on = end(self._agent(), task_id, note, self._attempt(task_id))
+            task, can_go_on = end(agent, task_id, note, self._attempt(task_id))
         self._attempts = {}
         return _short(task) | {"more_work": can_go_on}
 
@@ -160,12 +168,13 @@ class Tools:
         for_pid: Annotated[int, Field(description="A process that must exit")] = 0,
         for_check: Annotated[str, Field(description="An owner's check that must pass")] = "",
         note: Annotated[str, Field(description="What you will need to know then")] = "",
+        session: Session = "",
     ) -> Json:
         """Put a task aside until the first of these comes, in place of polling or sleeping. It
         costs no attempt, and you get the task again.
         """
         typed = {name: str(value) for name, value in locals().items() if value and name in FLAGS}
-        agent = self._agent()
+        agent = self._agent_for(session, task_id, for_task)
         policy = agent.owner_of(agent.store.read().find(task_id)).policy
         what = read_wait(typed, agent.workspace, policy, agent.now())
         task, can_go_on = commands.wait(agent, task_id, what, note, self._attempt(task_id))
@@ -176,18 +185,23 @@ class Tools:
         self,
         search: Annotated[str, Field(description="Words that must all be in the task")] = "",
         finished: Annotated[bool, Field(description="List finished tasks, not open ones")] = False,
+        session: Session = "",
     ) -> Json:
         """List your tasks, oldest first: at most the newest 100, of `total`."""
+        agent = self._agent()
+        sight = Sight.of(agent, session)
         tasks = [
             task
-            for task in queries.current(self._agent()).tasks
-            if task.is_finished == finished and queries.has_words(task, search)
+            for task in queries.current(agent).tasks
+            if task.is_finished == finished
+            and queries.has_words(task, search)
+            and not sight.hides(task)
         ]
         return {"tasks": list(map(_short, tasks[-_MOST_LISTED:])), "total": len(tasks)}
 
-    def show_task(self, task_id: Id) -> Json:
+    def show_task(self, task_id: Id, session: Session = "") -> Json:
         """Get all of one task, with its history, and in `why` what it is waiting for."""
-        agent = self._agent()
+        agent = self._agent_for(session, task_id)
         queue = queries.settled(agent)
         task = queue.find(task_id)
         why = explain(queue, task, agent.policy, agent.now()).render(agent.policy.language)
@@ -202,6 +216,12 @@ class Tools:
         locator = Locator(warn, self._workspace, config=self._config)
         return locator.agent_at(self._workspace, self._agent_id)
 
+    def _agent_for(self, session: str, *task_ids: str) -> Agent:
+        """Open the queue, unless one of these tasks belongs to a chat other than the session's."""
+        agent = self._agent()
+        Sight.of(agent, session).check(agent, task_ids)
+        return agent
+
     def _attempt(self, task_id: str) -> int | None:
         """A word on the task that was started here speaks for that attempt only."""
         return next((n for id_, n in self._attempts.items() if id_.startswith(task_id)), None)
@@ -209,8 +229,9 @@ class Tools:
     def _details(self, arguments: Json, *others: str) -> Json:
         """The arguments of a tool have the names of a task's details."""
         details = {n: v for n, v in arguments.items() if v and n not in ("self", "title", *others)}
-        caller = self._client.caller(details.pop("session", ""), self._agent().spec.policy)
-        return details | {"caller": caller}
+        session = details.pop("session", "")
+        agent = self._agent_for(session, *details.get("depends_on", ()))
+        return details | {"caller": self._client.caller(session, agent.spec.policy)}
 
 
 def _short(task: Task) -> Json:
