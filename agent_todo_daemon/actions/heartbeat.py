@@ -52,7 +52,7 @@ def has_block(agent: Agent, text: MarkedText) -> bool:
 def keeps_standing_block(agent: Agent, waking: Waking) -> bool:
     """OpenClaw 2026.8 and later does not read the file, and its doctor removes it."""
     mode = agent.policy.heartbeat
-    if mode == "off" or agent.spec.openclaw == NEW:
+    if mode == "off" or agent.spec.openclaw == NEW or _has_no_heartbeat(agent):
         return False
     return mode == "always" or waking is Waking.FAILS or (mode, waking) == ("auto", Waking.IS_OFF)
 
@@ -64,6 +64,8 @@ def maintain_block(agent: Agent, waking: Waking, is_busy: bool) -> str:
     file = HeartbeatFile(agent.files)
     if agent.spec.openclaw == NEW:
         is_wanted = bool(file.blocks)
+    elif _has_no_heartbeat(agent):
+        is_wanted = False
     else:
         is_wanted = is_busy or keeps_standing_block(agent, waking)
     if is_wanted and not has_block(agent, file):
@@ -93,6 +95,12 @@ def set_up_scratch(agent: Agent, write: bool, openclaw: OpenClaw) -> bool:
     if differs and write:
         scratch.write(text.with_block(_block_for(agent)))
     return differs
+
+
+def _has_no_heartbeat(agent: Agent) -> bool:
+    """A `run` command's workspace may be any project, where the file would be litter."""
+    policy = agent.policy
+    return bool(policy.run_command) and not agent.spec.openclaw and policy.heartbeat == "auto"
 
 
 def _block_for(agent: Agent, script: str = "") -> str:

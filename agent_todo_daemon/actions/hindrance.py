@@ -18,11 +18,11 @@ def hindrance_of(agent: Agent, queue: Queue, task: Task) -> Phrase | None:
     """Return a sentence for `why`, if the task would otherwise be under way or next in line."""
     now, current = agent.now(), running_task(queue)
     is_ready = task.status == Status.PENDING and not waits_for(queue, task, now)
-    is_at_work = current and current.is_started and (current.open_run or not current.awaits_verdict)
-    if is_at_work or not (task is current or is_ready) or not takes_work(queue, agent.policy, now):
+    if not (task is current or is_ready) or not takes_work(queue, agent.policy, now):
         return None
     state = AgentState(agent.registry.origin.settings, agent.workspace)
-    if limit := limit_reached(agent, agent.owner_of(task), state):
+    is_at_work = current is not None and current.is_started
+    if not is_at_work and (limit := limit_reached(agent, agent.owner_of(task), state)):
         return limit
     if failure := state.wakes.failure:
         return Phrase("It is held up, as {failure}", failure=as_sentence(failure))

@@ -78,8 +78,9 @@ def reconcile(agent: Agent, now: datetime, given: PassInput) -> PassResult:
 
 def _keep_block_for(agent: Agent, queue: Queue, given: PassInput, now: datetime) -> str:
     """A heartbeat must not begin what a run has, or is about to be given."""
-    if task_in_run(queue, now):
-        return keep_block(agent, Waking.WORKS, is_busy=False)
+    if in_run := task_in_run(queue, now):
+        is_accepted = not in_run.is_only_claimed
+        return keep_block(agent, Waking.WORKS if is_accepted else given.waking, is_busy=False)
     task = running_task(queue)
     is_busy = task is not None and (task.is_started or not given.gets_run(task))
     return keep_block(agent, given.waking, is_busy)

@@ -73,6 +73,7 @@ def render_run_brief(
     needless = (
         f"next_action: {one_line(task.title)}",
         f"success_criteria: {STOCK_CRITERIA}",
+        "task_type: general",
         f"owner_agent_id: {one_line(task.owner_agent_id)}",
         f"created_by_agent_id: {one_line(task.owner_agent_id)}",
     )

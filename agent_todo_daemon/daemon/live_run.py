@@ -22,7 +22,7 @@ from agent_todo_daemon.runtimes.base import (
 class LiveRun:
     """Keeps a run's events.
 
-    `on_event` hears of its acceptance, its first use of a tool and its end, on the loop's thread.
+    `on_event` hears them on the loop's thread, but of its activity only the first use of a tool.
     """
 
     def __init__(

@@ -35,12 +35,13 @@ class Once(BaseLoop):
         self._reconcile(self._reconcilers.by_workspace)
         self._context.slots.open()
         while not self._is_stopping:
-            # A hand-off may have reached a workspace after its turn.
-            changed = [r.agent.workspace for r in self._reconcilers if r.changes.has_new_queue()]
-            self._reconcile(dict.fromkeys([*self._what_is_due(), *changed]))
-            if self._seconds_until_due() and not self._busy and not changed:
+            self._reconcile(dict.fromkeys(self._what_is_due()))
+            for reconciler in self._reconcilers:  # A hand-off may have come after its turn.
+                if reconciler.changes.has_new_queue():
+                    self._pass_in(0, reconciler.agent.workspace)
+            if self._seconds_until_due() and not self._busy:
                 break
-            self._take_calls(min(self._seconds_until_due(), _SWEEP_SECONDS * bool(self._busy)))
+            self._take_calls(min(self._seconds_until_due(), _SWEEP_SECONDS))
         self._save_faults()
         self._shut_down()
         unsent = [line for line in self._context.outbox.faults() if not line.startswith("alert")]

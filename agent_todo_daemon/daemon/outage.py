@@ -57,6 +57,14 @@ class Outage:
         self._in_doubt = self._state.wakes.failure or self._in_doubt
         self._state.note_failure("")
 
+    def note_sight(self, spec: AgentSpec, error: str) -> None:
+        """The gateway has gone in the middle of a run, or with no `error` is back."""
+        if error:
+            error = shortened(error, _LONGEST_ERROR)
+            self._report(spec, Phrase("its run is out of sight: {error}", error=error))
+        else:
+            self.note_work()
+
     def note_end(self, spec: AgentSpec, ended: Ended, was_accepted: bool, is_old: bool) -> None:
         """A run `is_old` if an earlier daemon asked for it. Losing that one is no failure."""
         error = shortened(ended.error, _LONGEST_ERROR)
@@ -92,12 +100,15 @@ class Outage:
 
     def _fail(self, spec: AgentSpec, failure: Phrase | None) -> None:
         if failure:
-            if not (self.is_on and (self._state.wakes.failure or self._in_doubt)):
-                log.warning("%s: %s", one_line(spec.id), failure)
-            self._state.note_failure(failure.render(spec.policy.language))
-        self._agent_id = spec.id
+            self._report(spec, failure)
         self._backoff.fail()
         self.failed_count += 1
+
+    def _report(self, spec: AgentSpec, failure: Phrase) -> None:
+        if not (self.is_on and (self._state.wakes.failure or self._in_doubt)):
+            log.warning("%s: %s", one_line(spec.id), failure)
+        self._state.note_failure(failure.render(spec.policy.language))
+        self._agent_id = spec.id
 
     def _could_not_start(self) -> bool:
         return self._state.wakes.failure.startswith(tuple(map(_cannot_start("").render, LANGUAGES)))

@@ -12,11 +12,12 @@ from agent_todo_daemon.workspace.heartbeat import HEARTBEAT
 log = logging.getLogger(__name__)
 
 
-def log_result(agent: Agent, result: PassResult) -> None:
+def log_result(agent: Agent, result: PassResult, is_failing: bool) -> None:
+    """While runs fail, each try changes the inbox and changes it back, which is no news."""
     for event, task in result.queue.events:
         reason = f" ({task.blocked_reason})" if event == "blocked" else ""
         _log(agent, f"{event} {task.short_id} {shortened(task.title + reason)}")
-    if result.queue.redrew_inbox and not result.queue.events:
+    if result.queue.redrew_inbox and not result.queue.events and not is_failing:
         _log(agent, f"wrote {agent.policy.inbox}")
     log_block(agent, result.block_change)
 

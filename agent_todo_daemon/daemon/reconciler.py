@@ -165,7 +165,7 @@ class Reconciler:
 
     def _record(self, result: PassResult | None) -> None:
         if result:
-            log_result(self.agent, result)
+            log_result(self.agent, result, bool(self.state.wakes.failure))
             self._gate.pass_succeeded(result.wants_tick)
             self._context.outbox.note_written(self.agent.workspace, self._acknowledged)
             self.ownership.remember(result.queue)

@@ -25,7 +25,15 @@ from agent_todo_daemon.daemon.sessions import SessionCleaner
 from agent_todo_daemon.daemon.slots import AT_ONCE
 from agent_todo_daemon.daemon.task_run import TaskRun
 from agent_todo_daemon.language import one_line
-from agent_todo_daemon.runtimes.base import Accepted, Ended, Ending, RunEvent, RunRequest, Runtime
+from agent_todo_daemon.runtimes.base import (
+    Accepted,
+    Ended,
+    Ending,
+    OutOfSight,
+    RunEvent,
+    RunRequest,
+    Runtime,
+)
 
 log = logging.getLogger(__name__)
 
@@ -202,6 +210,8 @@ class RunManager:
             self._note_acceptance(live)
         elif isinstance(event, Ended):
             self._note_end(live, event)
+        elif isinstance(event, OutOfSight):
+            self._outage.note_sight(self._rules.spec_named(live.request.agent_id), event.error)
         else:
             self._outage.note_work()
         self._state.save()

@@ -77,7 +77,7 @@ class Ended:
     did_work: bool = True
 
 
-RunEvent = Accepted | Activity | Ended
+RunEvent = Accepted | Activity | OutOfSight | Ended
 Report = Callable[[RunEvent], None]
 
 

@@ -1,10 +1,16 @@
 import json
+import resource
 
+import psutil
 import pytest
 
+from agent_todo_daemon.agents.daemon_status import standing_faults
 from agent_todo_daemon.doctor import wake_test
-from tests.support.home import CASES, ROOT, SCRIPTS, todo, write
-from tests.support.openclaw import StandIn
+from tests.support.daemon import QUICK_RETRIES, QUICK_SWEEPS
+from tests.support.gateway import OLD, StandInGateway
+from tests.support.home import CASES, ROOT, SCRIPTS, run, todo, wait_for, write
+from tests.support.script import Refuse, Stall
+from tests.support.webhook import Webhook
 
 KEYS_OF_1_2_1 = [
     "workspace",
@@ -64,36 +70,86 @@ def reaches():
     }
 
 
-def test_it_says_how_a_brief_reaches_each_agent_or_why_none_can(home):
-    home.agents("main", "ops", "boxed", "quiet")
+@pytest.fixture
+def gateway(home):
+    with StandInGateway(home, OLD) as gateway:
+        yield gateway
+
+
+def test_it_says_how_a_brief_reaches_each_agent_or_why_none_can(home, gateway):
+    gateway.agents("main", "ops", "boxed", "stuck", "quiet")
     config = json.loads(home.openclaw_file.read_text())
-    config["agents"]["list"][2]["sandbox"] = {"mode": "all"}
+    for row in config["agents"]["list"][2:4]:
+        row["sandbox"] = {"mode": "all"}
     home.openclaw(json.dumps(config))
     home.settings(
         """agents:
           main: {wake: off}
+          stuck: {wake: off}
           quiet: {wake: off}
           notes: {workspace: ~/notes}
           script: {workspace: ~/script, wake: [cat]}
-          typo: {workspace: ~/typo, wake: [kat]}"""
+          coder: {workspace: ~/coder, run: [cat]}"""
     )
-    openclaw = StandIn(home)
     assert "the daemon is not running" in reaches()["ops"][1]
     home.daemon()
     found = reaches()
     for agent_id, way, said in [
         ("main", "heartbeat", "every 30m"),
         ("ops", "openclaw", "gateway"),
-        ("boxed", "none", "sandbox"),
+        ("boxed", "openclaw", "gateway"),
+        ("stuck", "none", "sandbox"),
         ("quiet", "none", "no heartbeat"),
         ("notes", "inbox", "inbox.md"),
         ("script", "command", "/cat"),
-        ("typo", "none", "kat was not found"),
+        ("coder", "run", "/cat"),
     ]:
         assert (found[agent_id][0], said in found[agent_id][1]) == (way, True)
-    openclaw.down.touch()
-    assert "- agent ops: ⚠️ no brief can reach it: no gateway answers" in todo("doctor").out
-    assert todo("doctor").lines[-1].endswith("no brief can reach: ops, boxed, quiet, typo.")
+    assert todo("doctor").lines[-1].endswith("no brief can reach: stuck, quiet.")
+    gateway.kill()
+    out = todo("doctor", status=1).out
+    assert "- agent ops: ⚠️ no brief can reach it: no gateway answers" in out
+
+
+@pytest.mark.parametrize("setting", ["wake", "run"])
+def test_a_command_that_is_not_there_is_a_fault(home, setting):
+    home.settings(f"agents: {{typo: {{workspace: ~/typo, {setting}: [kat]}}}}")
+    (fault,) = todo("doctor", "--json", status=1).json["faults"]
+    assert fault.startswith("typo: The command kat was not found")
+
+
+def test_a_full_disk_is_a_fault(ws):
+    def with_no_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+
+    ws.add()
+    out = run("agent-todo", "doctor", cwd=ws.path, preexec_fn=with_no_room, status=1).out
+    assert f"❌ Cannot use {ws.data}" in out
+
+
+@pytest.mark.parametrize("has_daemon", [False, True])
+def test_an_alert_that_is_stuck_is_a_fault_until_it_is_sent(home, has_daemon):
+    (ws,) = home.agents("main")
+    ws.add("Late", "--deadline", "2020-01-01")
+
+    def faults_become(count):
+        if has_daemon:
+            wait_for(lambda: len(standing_faults(str(home.settings_file))) == count)
+        else:
+            run("agent-todo-daemon", "--once")
+        return todo("doctor", status=count).out
+
+    with Webhook() as hook:
+        hook.is_failing = True
+        home.settings(f"alerts: ['{hook.url}']")
+        if has_daemon:
+            home.daemon(first=[QUICK_RETRIES, QUICK_SWEEPS])
+        assert "An alert did not reach" in faults_become(1)
+        state = home.path / ".local/state/agent-todo"
+        state.rename(home.path / "lost")
+        assert "An alert did not reach" in faults_become(1)
+        hook.is_failing = False
+        faults_become(0)
 
 
 def test_an_unresolved_workspace_cannot_be_reached(home):
@@ -101,9 +157,8 @@ def test_an_unresolved_workspace_cannot_be_reached(home):
     assert "- agent lost: ⚠️ no brief can reach it: its workspace" in todo("doctor", status=1).out
 
 
-def test_it_names_the_text_that_makes_idle_heartbeats_cost(home):
-    (ws,) = home.agents("main")
-    StandIn(home)
+def test_it_names_the_text_that_makes_idle_heartbeats_cost(home, gateway):
+    (ws,) = gateway.agents("main")
     home.daemon()
     for text, costs in (("# Title\r\n- [ ]\r\n", False), ("```\n# Keep this empty\n```", True)):
         write(ws.heartbeat, text)
@@ -120,16 +175,52 @@ def test_wake_proves_it_with_one_task(home, monkeypatch, has_daemon):
     if has_daemon:
         home.daemon()
     assert "- wake: answered in" in todo("doctor", "--wake").out
+    wait_until_unserved(ws, has_daemon)
     assert [task["status"] for task in ws.stored] == ["done"]
     assert (ws.path / "journal.txt").read_text().count("EXECUTE_NOW") == 1
 
 
-def test_wake_fails_on_silence_and_on_another_roster_and_leaves_no_task(home, monkeypatch):
-    (ws,) = home.agents("main")
-    openclaw = StandIn(home)
-    write(openclaw.state / "roster", json.dumps([{"id": "main", "workspace": "/elsewhere"}]))
+@pytest.mark.parametrize("has_daemon", [False, True])
+def test_wake_proves_a_run_and_does_no_other_work_for_that(home, gateway, has_daemon):
+    ws, other = gateway.agents("main", "other")
+    if has_daemon:
+        home.daemon()
+    else:
+        ws.add("Real work")
+        other.add("Real work")
+    report = todo("doctor", "--wake", "--json").json
+    assert (report["wake"][:11], report["roster"]) == ("answered in", "as OpenClaw's ✅")
+    wait_until_unserved(ws, has_daemon)
+    assert ["A check that" in turn["message"] for turn in gateway.turns] == [True]
+
+
+def test_wake_gives_the_providers_words(gateway):
+    (ws,) = gateway.agents("main")
+    gateway.script(Refuse())
+    faults = todo("doctor", "--wake", "--json", status=1).json["faults"]
+    assert faults[0] == "the provider refuses: 401 Incorrect API key provided."
+    wait_until_unserved(ws, False)
+    assert [task["status"] for task in ws.stored] == ["cancelled"]
+
+
+def test_wake_fails_on_silence_and_on_another_roster_and_leaves_no_task(home, gateway, monkeypatch):
+    (ws,) = gateway.agents("main")
+    gateway.program.roster(main="/elsewhere")
+    gateway.script(Stall())
     monkeypatch.setattr(wake_test, "TIMEOUT", 0.3)
+    home.daemon()
     roster, silence = todo("doctor", "--wake", "--json", status=1).json["faults"]
     assert "/elsewhere" in roster
     assert "did not take up the task" in silence
     assert [task["status"] for task in ws.stored] == ["cancelled"]
+
+
+def wait_until_unserved(ws, has_daemon):
+    """With no daemon, `doctor --wake` leaves a process that ends by itself."""
+
+    def is_served():
+        return any(
+            str(ws.path) in (p.info["cmdline"] or ()) for p in psutil.process_iter(["cmdline"])
+        )
+
+    wait_for(lambda: has_daemon or not is_served())
