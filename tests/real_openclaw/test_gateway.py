@@ -56,6 +56,10 @@ def outcomes(task):
     return [run["outcome"] for run in task["runs"]]
 
 
+def wait_until_why_says(ws, task, words):
+    wait_for(lambda: time.sleep(0.1) or words in ws("why", task).out, PATIENCE)
+
+
 def reach(stall):
     wait_for(stall.reached.is_set, PATIENCE)
 
@@ -148,26 +152,27 @@ def test_a_run_outlives_a_daemon_that_is_killed(home, gateway, model, ops, ends_
 
 
 def test_work_goes_on_from_where_it_was_when_the_gateway_is_killed(home, gateway, model, ops):
-    def deploy_unless_deployed(messages):
+    def go_on(messages):
         return "Live.\nTASK_DONE" if ("tool", "deployed-it") in messages else DEPLOY
 
     stall = Stall()
-    model.script(DEPLOY, stall, deploy_unless_deployed)
+    model.script(DEPLOY, stall, lambda m: "TASK_DONE" if "Say hello" in str(m) else go_on(m))
     home.settings("defaults: {max_attempts: 1}")
     home.daemon()
     task = ops.add("Deploy")
     reach(stall)
     gateway.kill()
     talker = Workspace(gateway.home / "talker")
-    model.script(lambda m: "TASK_DONE" if "Say hello" in str(m) else deploy_unless_deployed(m))
     added_meanwhile = talker.add("Say hello")
-    #WAIT
+    for ws, waiting in (ops, task), (talker, added_meanwhile):
+        wait_until_why_says(ws, waiting, "cannot be reached")
+    assert "cannot be reached" in todo("doctor", status=1).out
     gateway.start()
 
     task = settled(ops, task)
     # The newer generation resumes the turn by itself. The older has lost it.
     assert outcomes(task) == (["done"] if gateway.version == NEW else ["lost", "done"])
-    assert (task["result"], deployments(ops), len(model.requests) >= 3) == ("Live.", 1, True)
+    assert (task["result"], deployments(ops)) == ("Live.", 1)
     assert outcomes(settled(talker, added_meanwhile)) == ["done"]
     assert len(model.requests) == 4
 
@@ -254,18 +259,20 @@ def test_a_task_stays_in_the_sandbox_that_the_owner_has_set(home, gateway, model
     hide_the_token(home, gateway, sandbox={"mode": "non-main"})
     home.daemon()
     task = ops.add()
-    wait_for(lambda: "its sandbox hides the file" in todo("status").out, PATIENCE)
+    wait_until_why_says(ops, task, "its sandbox hides the file")
     assert len(model.requests) == 1
 
 
 def test_a_provider_that_refuses_is_quoted_and_its_repair_is_noticed(home, model, ops):
     model.script(Refuse(401))
     home.settings("defaults: {max_attempts: 1}")
-    home.daemon()
+    daemon = home.daemon()
     task = ops.add("Deploy")
-    wait_for(lambda: "the provider refuses" in todo("status").out, PATIENCE)
+    wait_until_why_says(ops, task, "the provider refuses")
+    assert re.search("the provider refuses: .*401", daemon.log)
     for shown in todo("status"), todo("doctor", status=1):
-        assert re.search("the provider refuses: .*401", shown.out)
+        # From the second try on, the newer generation speaks only of an "auth" failure.
+        assert re.search("the provider refuses: .*(401|auth)", shown.out)
     model.script(DEPLOY, "Live.\nTASK_DONE")
     ops("resume")
     task = settled(ops, task)

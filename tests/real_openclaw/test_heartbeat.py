@@ -70,7 +70,8 @@ def test_heartbeats_cost_nothing_when_idle_and_start_no_second_copy_of_a_run(hom
         assert not main.heartbeat.exists()
         assert "updated" in main("setup-heartbeat", "--write").out
         assert "already configured" in main("setup-heartbeat", "--write").out
-        set_heartbeat(gateway, target="none")  # It skips those that have nowhere to reply.
+        # It skips a heartbeat that has nowhere to reply, and cuts one off after its period.
+        set_heartbeat(gateway, target="none", timeoutSeconds=PATIENCE)
     wait_for(heartbeat.reached.is_set, PATIENCE)
     task = main.add("Deploy")
     wait_for(run.reached.is_set, PATIENCE)

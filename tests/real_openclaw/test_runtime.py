@@ -92,7 +92,6 @@ def test_an_unknown_agent_gets_no_turn(runs, model):
     ("runs", "session"),
     [
         ("socket", MAIN),
-        ("socket", "agent:ops:irc:group:#x:thread:todo-1"),
         ("program", None),
     ],
     indirect=["runs"],

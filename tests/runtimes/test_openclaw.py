@@ -10,7 +10,7 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from agent_todo_daemon.runtimes.base import Accepted, Activity, Ended, Ending
+from agent_todo_daemon.runtimes.base import Accepted, Activity, Ended, Ending, OutOfSight
 from agent_todo_daemon.runtimes.openclaw import inquiry, run
 from agent_todo_daemon.runtimes.openclaw.answer import read_answer
 from agent_todo_daemon.runtimes.openclaw.transcript import find_turn, provenance
@@ -117,6 +117,17 @@ def test_after_a_crash_the_newer_gateway_resumes_and_the_older_has_lost_the_run(
     ended = watched.end()
     expected = (Ending.REPLIED, "Resumed.") if gateway.version == NEW else (Ending.LOST, "")
     assert (ended.ending, ended.reply, ended.did_work) == (*expected, True)
+
+
+def test_a_gateway_that_stays_away_is_reported_and_so_is_its_return(runs, gateway, monkeypatch):
+    monkeypatch.setattr(run, "UNSEEN_LIMIT", 0.2)
+    watched, _ = stalled(runs, gateway, after=["Resumed."])
+    gateway.kill()
+    wait_for(lambda: isinstance(watched.events[-1], OutOfSight))
+    gateway.start()
+    watched.end()
+    away, back = (event.error for event in watched.events if isinstance(event, OutOfSight))
+    assert ("cannot be reached" in away, back) == (True, "")
 
 
 @ONLY_NEW

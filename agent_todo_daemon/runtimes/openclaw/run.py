@@ -19,6 +19,7 @@ from agent_todo_daemon.runtimes.base import (
     Activity,
     Ended,
     Ending,
+    OutOfSight,
     Report,
     RunEvent,
     RunRequest,
@@ -40,6 +41,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 30.0
 _CALLS_PER_COUNT = 5  # Tokens are counted from the transcript, which is costly to read.
 FIRST_WAIT = 10.0  # Without the socket, how soon a run is first looked at. The wait then doubles.
 ARRIVAL_LIMIT = 2.0  # How long a request that was just sent may take to leave a trace.
+UNSEEN_LIMIT = 10.0  # How long the gateway may be away before that is reported.
 RESUMING_LIMIT = 180.0  # How long a gateway that has restarted may take to resume a turn.
 
 
@@ -59,6 +61,8 @@ class OpenClawRun:
         self._uncounted_calls = 0
         self._accepted_at: int | None = None
         self._in_doubt_since: float | None = None
+        self._unseen_since: float | None = None
+        self._is_out_of_sight = False
         self._is_accepted = self._has_begun = self._used_tool = self._saw_all = False
         self._is_stopping = self._is_abandoned = False
 
@@ -152,11 +156,13 @@ class OpenClawRun:
             except Rejected as error:
                 if error.code != "UNAVAILABLE" and self._has_doubted_for(ARRIVAL_LIMIT):
                     return self._without_transcript(error)
-            except GatewayError:
+            except GatewayError as error:
                 self._in_doubt_since = None
+                self._note_sight(str(error))
                 if self._answer and self._answer.ending is Ending.REPLIED:
                     return self._without_transcript(None)
             else:
+                self._note_sight("")
                 if ended := await self._act_on(state):
                     return ended
                 is_going = state.is_going
@@ -240,6 +246,14 @@ class OpenClawRun:
         self._accept()
         answer = self._answer or Answer(Ending.LOST, error=str(error))
         return Ended(answer.ending, "\n\n".join(answer.texts), answer.error, answer.tokens)
+
+    def _note_sight(self, error: str) -> None:
+        now = time.monotonic()
+        self._unseen_since = (self._unseen_since or now) if error else None
+        is_out = self._unseen_since is not None and now - self._unseen_since >= UNSEEN_LIMIT
+        if is_out != self._is_out_of_sight:
+            self._is_out_of_sight = is_out
+            self._tell(OutOfSight(error))
 
     def _has_doubted_for(self, limit: float) -> bool:
         self._in_doubt_since = self._in_doubt_since or time.monotonic()
