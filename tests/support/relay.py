@@ -107,3 +107,10 @@ class _WorkspaceOn(Workspace):
 
     def dispatch(self, address, title="Review", *flags):
         return self("dispatch", title, "--to-agent", address, *flags, "--json").json["id"]
+
+
+def taken(sender, address):
+    """Dispatch a task, and wait until the other machine has answered."""
+    task = sender.dispatch(address)
+    wait_for(lambda: sender.show(task)["delegated_status"])
+    return task

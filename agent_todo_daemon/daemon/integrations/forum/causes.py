@@ -47,7 +47,7 @@ def _task_at(agent: Agent, posted: datetime) -> Task | None:
     with suppress(AgentTodoError):  # Another agent's damaged queue holds up no mention.
         found = [
             (began, task)
-            for task in agent.store.read().tasks
+            for task in agent.store.read().active()
             if agent.owner_of(task).id == agent.spec.id
             for began, ended in _times_at_work(task)
             if began <= moment <= ended

@@ -27,7 +27,7 @@ class Post(NamedTuple):
 
 
 def owed_posts(queue: Queue, language: str) -> Iterator[Post]:
-    for task in queue.tasks:
+    for task in queue.active():
         if task.notices_owed and not task.chat:
             yield from (_notice(queue, task, notice, language) for notice in task.notices_owed)
         if task.post_owed:

@@ -74,7 +74,7 @@ class Relay(Integration):
     def after_pass(self, reconciler: Reconciler, result: PassResult | None) -> float:
         workspace = reconciler.agent.workspace
         if result:
-            relayed = [task for task in result.queue.tasks if task.relayed]
+            relayed = [task for task in result.queue.active() if task.relayed]
             (self._involved.add if relayed else self._involved.discard)(workspace)
             self._notice_losses(workspace, relayed, [t for t in result.queue.lost if t.relayed])
         elif not os.path.isdir(workspace):

@@ -42,7 +42,7 @@ class RelayChannel:
 
     def pending(self, source: Source) -> list[Delivery[Outgoing]]:
         queue, stream = source.queue, self._broker.stream
-        if not (queue and stream and (relayed := [task for task in queue.tasks if task.relayed])):
+        if not (queue and stream and (relayed := [t for t in queue.active() if t.relayed])):
             return []
         owed = {task.id for task in handoff.owed_deliveries(queue, source.agent.now())}
         deliveries = []
