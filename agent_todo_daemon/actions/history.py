@@ -164,11 +164,14 @@ def _line_test(search: Search) -> Callable[[bytes], bool]:
     last = str((search.until + _ANY_OFFSET).date()).encode()
     words = search.words.casefold().split()
     unescaped = [word for word in words if json.dumps(word, ensure_ascii=False)[1:-1] == word]
+    kinds = re.compile(b'"(?:%s)"' % "|".join(map(re.escape, search.kinds)).encode())
 
     def may_match(line: bytes) -> bool:
         if (updated := _UPDATED.search(line)) and updated[1] < first:
             return False
         if (created := _CREATED.search(line)) and created[1] > last:
+            return False
+        if search.kinds and not kinds.search(line) and b'"event"' in line:
             return False
         if not unescaped or b"\\u" in line:
             return True

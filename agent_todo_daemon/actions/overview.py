@@ -15,7 +15,7 @@ from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.summary import Concern, Summary, summarise
 from agent_todo_daemon.core.wakes import WakeLog
 from agent_todo_daemon.errors import AgentTodoError
-from agent_todo_daemon.language import Phrase, shortened
+from agent_todo_daemon.language import LANGUAGES, Phrase, shortened
 from agent_todo_daemon.parsing.cron import next_run
 
 # In the order in which a person wants to see them.
@@ -32,7 +32,10 @@ _DAYS_SEARCHED = 366
 
 @dataclass(frozen=True)
 class AgentOverview:
-    """One agent at a glance. `last_wake` is in epoch seconds. An unreadable `queue` is empty."""
+    """One agent at a glance. An unreadable `queue` is empty.
+
+    `last_wake` is in epoch seconds, as is `capped_until`, when the hourly cap next allows a wake.
+    """
 
     agent: Agent
     agent_id: str
@@ -42,6 +45,7 @@ class AgentOverview:
     concerns: list[Concern]
     next_run: datetime | None
     last_wake: float | None
+    capped_until: float
     tokens_today: int
 
     @property
@@ -103,18 +107,19 @@ def overview_of(
         if is_served
         else None,
         last_wake=wakes.last or None,
+        capped_until=wakes.capped_until(policy),
         tokens_today=tokens_today,
     )
 
 
 def _failure_text(failure: str) -> Phrase:
-    """The daemon keeps a failure as English text, of which the opening words are ours."""
-    cause, _, words = shortened(failure, 400).partition(": ")
-    known = {
-        "the provider refuses": Phrase("the provider refuses: {words}", words=words),
-        "no run can start": Phrase("no run can start: {words}", words=words),
-    }
-    return known.get(cause) or Phrase("{failure}", failure=shortened(failure, 400))
+    """The daemon keeps a failure in the settings' language, and the reader may have another."""
+    for ours in (Phrase("the provider refuses: {error}"), Phrase("no run can start: {error}")):
+        for language in LANGUAGES:
+            opening = Phrase(ours.template, error="").render(language)
+            if failure.startswith(opening):
+                return Phrase(ours.template, error=shortened(failure.removeprefix(opening), 400))
+    return Phrase("{failure}", failure=shortened(failure, 400))
 
 
 @lru_cache(maxsize=64)

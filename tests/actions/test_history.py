@@ -52,6 +52,15 @@ def test_search_finds_what_json_writes_differently(home, words, escapes):
     assert found(words=words, kinds=["done"]) == [("Job 1", "done")]
 
 
+def test_an_archived_task_is_found_by_the_kind_of_an_event(home):
+    (ws,) = home.agents("main")
+    lapsed = finished(1, NOW)
+    lapsed["history"][0]["event"] = "lease ended"
+    write_archive(ws, [lapsed, finished(2, NOW), finished(3, NOW, history=[])])
+    assert found(kinds=["failed", "lease ended"]) == [("Job 1", "lease ended")]
+    assert found(kinds=["added"]) == [("Job 3", "added"), ("Job 2", "added")]
+
+
 def test_a_task_with_no_history_is_listed_by_its_times(home):
     (ws,) = home.agents("main")
     ws.store(finished(1, NOW, history=[]))

@@ -133,6 +133,16 @@ def test_an_outage_a_run_a_wait_and_a_spent_budget_are_told(home, page):
         expect(page.locator("#needs")).to_contain_text("budget is spent (2,100 of 2,000)")
 
 
+def test_a_task_says_when_the_hourly_cap_lets_it_start(home, page):
+    (ws,) = home.agents("main")
+    url = Board(home, defaults={"wake": ["sh", "-c", ":"], "max_wakes_per_hour": 1}).url
+    ws.add()
+    page.goto(url)
+    expect(page.locator("#fleet .why")).to_contain_text(
+        "reached max_wakes_per_hour, and waits until"
+    )
+
+
 def test_every_page_of_fifty_agents_fits_a_phone_and_speaks_chinese(home, browser):
     long = "w" * 60
     first, *others = home.agents(long, *(f"agent-{number}" for number in range(49)))

@@ -117,8 +117,6 @@ TABLE = {
     "This task was finished meanwhile, so nothing was sent or changed.": "这个任务在此期间已完成，因此没有发送或改动任何内容。",
     "This task was cancelled meanwhile, so nothing was sent or changed.": "这个任务在此期间已被取消，因此没有发送或改动任何内容。",
     "today's token budget is spent ({spent} of {limit}), so work resumes tomorrow": "今天的 token 预算已用完（{spent} / {limit}），明天恢复工作",
-    "the provider refuses: {words}": "模型服务拒绝请求：{words}",
-    "no run can start: {words}": "无法开始运行：{words}",
     "Times are in {zone}.": "时间均为 {zone}。",
     "{count} days": "{count} 天",
     "{hours} h {count} min": "{hours} 小时 {count} 分钟",
@@ -188,4 +186,6 @@ TABLE = {
     "This task is held until you let it start.": "这个任务已搁置，等你允许后才会开始。",
     "This ends the whole series, so the task never runs again.": "这会结束整个重复任务，以后不再执行。",
     "Titles, results, notes": "标题、结果或备注",
+    "Not delivered": "未能送达",
+    "the agent has reached max_wakes_per_hour, and waits until {time}": "这个 agent 已达到 max_wakes_per_hour，要等到 {time}",
 }

@@ -59,6 +59,7 @@ EVENTS = {
     "moved": Phrase("Moved"),
     "found again": Phrase("Receiver found again"),
     "missing at the receiver": Phrase("Sent again"),
+    "not delivered": Phrase("Not delivered"),
     "posted": Phrase("Posted to the forum"),
     "not posted": Phrase("Not posted to the forum"),
     # The outcomes of runs that are not named after an event.
@@ -82,6 +83,7 @@ PROBLEMS = (
     "stalled",
     "series stopped",
     "not posted",
+    "not delivered",
     "answer not sent",
 )
 

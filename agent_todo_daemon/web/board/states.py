@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from datetime import UTC, datetime
+
 from agent_todo_daemon.actions.decisions import is_being_answered, question_in
 from agent_todo_daemon.actions.overview import AgentOverview
 from agent_todo_daemon.core.handoff import is_held_back
@@ -62,7 +64,7 @@ def _at_the_receiver(record: Task) -> Phrase:
 
 def _keeping_the_agent(overview: AgentOverview, task: Task) -> Phrase | None:
     """Say why the agent takes no work at all, if that is so."""
-    agent, now = overview.agent, overview.agent.now()
+    agent, now, running = overview.agent, overview.agent.now(), overview.summary.running
     if not (agent.policy.enabled and agent.owner_of(task).policy.enabled):
         return Phrase("the agent is disabled in the settings")
     if overview.queue.is_paused:
@@ -70,4 +72,9 @@ def _keeping_the_agent(overview: AgentOverview, task: Task) -> Phrase | None:
     if not agent.policy.is_active(now):
         opening = agent.policy.next_opening(now).isoformat()
         return Phrase("the agent's active hours begin at {time}", time=opening)
+    if overview.capped_until > now.timestamp() and not (running and running.is_started):
+        opening = datetime.fromtimestamp(overview.capped_until, UTC).isoformat()
+        return Phrase(
+            "the agent has reached max_wakes_per_hour, and waits until {time}", time=opening
+        )
     return next((c.text for c in overview.concerns if c.kind in ("wake failed", "budget")), None)
