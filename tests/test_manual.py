@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from agent_todo_daemon.cli.arguments import COMMANDS
+from agent_todo_daemon.cli.arguments import COMMANDS, EVERYWHERE
 from agent_todo_daemon.settings import SCHEMA
 from tests.support.home import ROOT, SCRIPTS, run, todo, wait_for
 
@@ -68,6 +68,12 @@ def test_the_mcp_entry_names_a_command():
 def test_every_command_is_in_the_manual():
     commands = text_of("docs/commands.md")
     assert [name for name in COMMANDS if not re.search(f"`{name}[ `]", commands)] == []
+
+
+def test_every_flag_is_in_the_manual():
+    written = set(re.findall(r"--[a-z-]+", text_of("docs/commands.md")))
+    arguments = [*EVERYWHERE, *(each for c in COMMANDS.values() for each in c.arguments)]
+    assert {name for name, _ in arguments if name.startswith("--")} - written == set()
 
 
 def keys_of(schema, prefix=""):

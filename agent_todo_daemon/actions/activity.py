@@ -109,8 +109,8 @@ def digest_of(activity: Activity, language: str) -> str:
     ends = [event for kind in kinds for event in activity.events if event.event == kind]
     counts = {kind.replace(" ", "_"): sum(e.event == kind for e in ends) for kind in kinds}
     summary = Phrase(
-        "{done} done, {blocked} blocked, {failed} failed attempts, {cancelled} cancelled. "
-        "{runs} runs used {tokens} tokens.",
+        "Done: {done}. Blocked: {blocked}. Failed attempts: {failed}. Cancelled: {cancelled}. "
+        "Runs: {runs}. Tokens: {tokens}.",
         runs=sum(usage.runs for usage in activity.usage),
         tokens=sum(usage.tokens for usage in activity.usage),
         **counts | {"failed": counts["failed"] + counts["lease_ended"]},
@@ -123,7 +123,9 @@ def digest_of(activity: Activity, language: str) -> str:
 
 
 def _add_run(usage: Usage, run: Run, since: datetime, until: datetime) -> None:
-    if run.started_at and since <= (run.ended_at or run.started_at) < until:
+    """A run that is still going counts only in a span that has no end."""
+    ended_at = run.ended_at or NEVER
+    if run.started_at and since <= ended_at and (ended_at < until or until == NEVER):
         usage.runs += 1
         usage.tokens += max(run.tokens, 0)
         usage.unreported += bool(run.outcome) and run.tokens < 0

@@ -32,7 +32,9 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def edit(agent: Agent, name: str, caller: Caller = PERSON, **details: Any) -> Task:
+def edit(agent: Agent, name: str, **details: Any) -> Task:
+    """As for a new task, `details` may have a `caller`."""
+    caller: Caller = details.pop("caller", PERSON)
     with editing(agent) as (queue, now):
         task = current_occurrence(queue, queue.find(name))
         if "check" in details:
@@ -116,9 +118,10 @@ def reopen(agent: Agent, name: str, note: str = "", caller: Caller = PERSON) -> 
                 id=task.short_id,
                 agent=task.moved_to or task.delegated_to,
             )
-        lifecycle.reopen(queue, task, check_length("note", note), now)
+        refusals.unless_finished(task)
         if is_at_work:
             chains.count_again(queue, task, agent.policy)
+        lifecycle.reopen(queue, task, check_length("note", note), now)
     return task
 
 

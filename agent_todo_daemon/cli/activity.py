@@ -40,7 +40,7 @@ def usage(call: Call) -> Reply:
     return Reply(
         {"since": time_text(since), "agents": list(map(asdict, activity.usage)), **totals},
         call.say(
-            Phrase("Since {time}: {runs} runs, {tokens} tokens.", time=time_text(since), **totals)
+            Phrase("Since {time}: runs {runs}, tokens {tokens}.", time=time_text(since), **totals)
         ),
         *(_usage_line(call, each) for each in activity.usage if each.runs),
     )
@@ -60,7 +60,7 @@ def _activity(call: Call, default: str, with_events: bool) -> tuple[Activity, da
 
 def _usage_line(call: Call, usage: Usage) -> str:
     line = Phrase(
-        "- {agent}: {runs} runs, {tokens} tokens, {time}",
+        "- {agent}: runs {runs}, tokens {tokens}, time {time}",
         agent=usage.agent_id,
         runs=usage.runs,
         tokens=usage.tokens,

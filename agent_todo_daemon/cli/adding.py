@@ -35,7 +35,7 @@ def edit(call: Call) -> Reply:
     details = _details(call, "title")
     if not details:
         raise WrongUsage("No change was given.", "`agent-todo edit --help` lists the flags.")
-    task = steering.edit(call.agent, call.args.id, Caller.of_process(), **details)
+    task = steering.edit(call.agent, call.args.id, caller=Caller.of_process(), **details)
     return _with_schedule(call, describe("✅ task edited", task), task)
 
 

@@ -47,7 +47,7 @@ def tell_sharer(queue: Queue, task: Task, policy: Policy, now: datetime) -> None
     status = task.status if task.is_finished or task.status == Status.BLOCKED else ""
     if status != task.reported:
         task.reported = status
-        if status and not task.held_by:
+        if task.is_finished or (status and not task.held_by):
             tell_sender(queue, task, status, task.result, policy, now)
         else:
             withdraw(queue, task, policy, now)

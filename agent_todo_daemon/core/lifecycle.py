@@ -228,10 +228,9 @@ def cancel(queue: Queue, task: Task, reason: str, policy: Policy, now: datetime)
 
 def pass_on(queue: Queue, task: Task, receiver: str, policy: Policy, now: datetime) -> None:
     """End a task that was handed to us, so that its sender hands it to `receiver`."""
-    held_by = task.held_by
     task.result = Phrase("moved to {agent}", agent=receiver).render(policy.language)
+    task.moved_to = receiver
     _move(queue, task, Status.CANCELLED, "passed on", now)
-    task.moved_to, task.held_by = receiver, held_by
 
 
 def give_up(queue: Queue, task: Task, reason: str, policy: Policy, now: datetime) -> None:
@@ -264,12 +263,14 @@ def _move(queue: Queue, task: Task, status: str, event: str, now: datetime, note
         task.lease_began_at = None
         _take_from_run(task, event, now)
     if status != Status.BLOCKED:
-        task.reset("blocked_reason", "held_by", "is_stranded")
+        task.reset("blocked_reason", "is_stranded")
         deliveries.drop_alerts(task, deliveries.BLOCKED_ALERT, deliveries.SPENT_ALERT)
     if task.is_finished:
         task.alerts_owed = []
     elif status != Status.RUNNING:
         task.started_at = None
+    if status in (Status.PENDING, Status.RUNNING):  # One that ends on hold is a person's to reopen.
+        task.held_by = ""
     queue.record(task, event, now, note)
 
 

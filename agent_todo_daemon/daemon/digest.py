@@ -14,6 +14,8 @@ from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.language import Phrase
 from agent_todo_daemon.parsing.cron import next_run
 
+_TIME_TO_SAVE = 2  # An event has its time a moment before it can be read.
+
 
 class Digest:
     """Writes each digest into the first workspace's state, from where it goes out as an alert."""
@@ -28,9 +30,9 @@ class Digest:
         first = next(iter(self._reconcilers), None)
         if not (settings.digest and settings.alerts and first):
             return
-        now = int(time.time())  # Histories have whole seconds.
+        now = int(time.time()) - _TIME_TO_SAVE * (not context.is_once)  # Whole, as in histories.
         self._since = self._since or last_digest(registry.origin.settings)
-        if self._since is None or self._since > now:
+        if self._since is None or self._since > now + _TIME_TO_SAVE:
             self._save(now)
             return
         policy = registry.default_policy

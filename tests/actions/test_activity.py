@@ -55,7 +55,7 @@ def test_the_log_covers_the_fleet_and_its_archives_oldest_first(home, flags, ids
 def test_usage_says_which_runs_reported_no_tokens(home):
     (a,) = home.agents("a")
     a.store(finished("one", ago(hours=1), None), finished("two", ago(hours=1), 5))
-    assert "a: 2 runs, 5 tokens" in (out := todo("usage", "--since", "2h").out)
+    assert "a: runs 2, tokens 5" in (out := todo("usage", "--since", "2h").out)
     assert "no tokens for 1" in out
 
 

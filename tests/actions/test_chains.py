@@ -78,6 +78,12 @@ def test_work_that_is_only_claimed_is_a_cause_too(ws):
         assert stored(ws, ws.add())["origin"]["request"] == task
 
 
+def test_an_agent_in_a_shell_of_its_own_can_say_that_it_is_one(ws):
+    task = started(ws)
+    with as_agent(ws, "any"):
+        assert stored(ws, ws.add())["origin"]["request"] == task
+
+
 def test_a_captured_promise_counts(ws):
     with as_agent(ws, started(ws)):
         ws("capture", "I'll fix the login. I'll update the docs. I'll restart the server.")
@@ -176,9 +182,9 @@ def test_an_agent_at_work_cannot_free_what_is_held(ws, command):
         for task in by_person, by_chain:
             assert "Task" in ws(command[0], task, *command[1:], status=1).err
             assert ws.status_of(task) == "blocked"
-        ws("cancel", by_chain)
-        assert "may be a loop" in ws("reopen", by_chain, status=1).err
-        assert ws.status_of(by_chain) == "cancelled"
+            ws("cancel", task)
+            assert "held for a person" in ws("reopen", task, status=1).err
+    assert ws("reopen", by_person, "--json").json["status"] == "pending"
 
 
 def test_agents_cannot_move_a_task_back_and_forth_for_ever(pair):

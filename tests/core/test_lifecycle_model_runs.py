@@ -62,7 +62,7 @@ class Fleet(RuleBasedStateMachine):
         config = str(write(folder / "config.yaml", SETTINGS))
         for patch in (
             mock.patch("os.fsync"),
-            mock.patch.object(Agent, "now", lambda _: self.clock.read()),
+            mock.patch.object(Agent, "now", side_effect=self.clock.read),
             mock.patch.object(checks, "failure_by_the_settings", lambda _, t: self.check(t)),
         ):
             self.stack.enter_context(patch)

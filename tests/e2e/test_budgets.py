@@ -54,6 +54,7 @@ def test_the_days_budget_stops_one_agent_with_one_alert_whatever_is_reset(home, 
         assert text in hook.received[0]["message"]
     wait_for_status(ops, ops.add(), "done")
     assert statuses(ws) == ["done", "done", "pending"]
+    assert "max_tokens_per_day" in todo("status").out
     assert daemon.stop() == 0
 
     shutil.rmtree(ws.data)
@@ -110,7 +111,7 @@ def test_usage_log_and_digest_tell_what_happened_and_what_it_cost(home, gateway,
     wait_for(lambda: "ops blocked: Deploy" in "".join(digests()))
     assert daemon.stop() == 0
     assert "".join(digests()).count("main done: Write the notes") == 1
-    assert sum(int(text.split(" used ")[1].split()[0]) for text in digests()) == 75
+    assert sum(int(text.split("Tokens: ")[1].split(".")[0]) for text in digests()) == 75
     once()
     sent = len(digests())
     once()
@@ -122,4 +123,4 @@ def test_usage_log_and_digest_tell_what_happened_and_what_it_cost(home, gateway,
         ("ops", 1, 5),
     ]
     log = todo("log").out
-    assert all(text in log for text in ("Write the notes: Written.", "Which key?", "70 tokens"))
+    assert all(text in log for text in ("Write the notes: Written.", "Which key?", "tokens 70"))

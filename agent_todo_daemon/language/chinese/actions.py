@@ -21,7 +21,7 @@ TABLE = {
     "disabled": "已停用",
     "{path} is an old copy of agent-todo, which takes no lock and can lose tasks.": "{path} 是旧版 agent-todo，它不加锁，可能丢失任务。",
     "`agent-todo install-skill --all` replaces those in workspaces. Move any other away.": "`agent-todo install-skill --all` 会替换各工作区中的旧版。其他位置的请自行移走。",
-    "{done} done, {blocked} blocked, {failed} failed attempts, {cancelled} cancelled. {runs} runs used {tokens} tokens.": "完成 {done} 个，受阻 {blocked} 个，失败的尝试 {failed} 次，取消 {cancelled} 个。{runs} 次运行用了 {tokens} 个 token。",
+    "Done: {done}. Blocked: {blocked}. Failed attempts: {failed}. Cancelled: {cancelled}. Runs: {runs}. Tokens: {tokens}.": "完成 {done} 个，受阻 {blocked} 个，失败的尝试 {failed} 次，取消 {cancelled} 个。{runs} 次运行用了 {tokens} 个 token。",
     "… and {count} more, which `agent-todo log` shows": "……另有 {count} 项，可用 `agent-todo log` 查看",
     "The text is not UTF-8.": "文本不是 UTF-8 编码。",
     "Convert it, and capture it again.": "请转换编码后重新捕获。",
