@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.registry import AgentSpec
-from agent_todo_daemon.agents.state import AgentState
+from agent_todo_daemon.agents.state import AgentState, Failing
 from agent_todo_daemon.core.clock import time_text
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.selection import running_task, takes_work, waits_for
@@ -24,8 +24,8 @@ def hindrance_of(agent: Agent, queue: Queue, task: Task) -> Phrase | None:
     is_at_work = current is not None and current.is_started
     if not is_at_work and (limit := limit_reached(agent, agent.owner_of(task), state)):
         return limit
-    if failure := state.wakes.failure:
-        return Phrase("It is held up, as {failure}", failure=as_sentence(failure))
+    if state.is_failing(*([Failing.SIGHT] if is_at_work else Failing)):
+        return Phrase("It is held up, as {failure}", failure=as_sentence(state.wakes.failure))
     return None
 
 

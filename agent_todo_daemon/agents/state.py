@@ -10,6 +10,7 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from enum import StrEnum
 from typing import Any
 
 from agent_todo_daemon.core.wakes import WakeLog
@@ -55,6 +56,15 @@ class OpenWake:
     began: float
 
 
+class Failing(StrEnum):
+    """What the last failure of a wake or a run lay with."""
+
+    COMMAND = "command"  # A `wake` or `run` command ended badly.
+    START = "start"  # No run could be started.
+    PROVIDER = "provider"
+    SIGHT = "sight"  # The gateway went away in the middle of a run.
+
+
 class AgentState:
     """The daemon's own notes on one workspace. A file that cannot be read counts as empty.
 
@@ -71,6 +81,7 @@ class AgentState:
         self.folder = self._files.path(f"{stem}.runs")
         self.wakes = WakeLog()
         self.failed_at = 0.0
+        self.failing = Failing.COMMAND
         self.open_wake: OpenWake | None = None
         self.alerts_sent: dict[str, list[str]] = {}
         self.messages: dict[str, list[str]] = {}
@@ -79,9 +90,13 @@ class AgentState:
         with suppress(AgentTodoError, AttributeError, LookupError, TypeError, ValueError):
             self._load(json.loads(self._files.read(self._name, 64 * MIB) or b"{}"))
 
-    def note_failure(self, text: str) -> None:
+    def note_failure(self, text: str, failing: Failing = Failing.COMMAND) -> None:
         """Keep why the last wake or run failed, or "" if it did not."""
         self.wakes.failure, self.failed_at = text, time.time() if text else 0
+        self.failing = failing
+
+    def is_failing(self, *kinds: Failing) -> bool:
+        return bool(self.wakes.failure) and self.failing in kinds
 
     def save(self) -> None:
         with self._saving:
@@ -91,6 +106,7 @@ class AgentState:
                 "alerts_sent": self.alerts_sent,
                 "open_wake": self.open_wake and asdict(self.open_wake),
                 "failed_at": self.failed_at,
+                "failing": self.failing,
                 "messages": self.messages,
                 "sessions": self.sessions,
                 "spending": vars(self.spending),
@@ -116,6 +132,7 @@ class AgentState:
         self.messages = dict(fields.get("messages", {}))
         self.sessions = dict(fields.get("sessions", {}))
         self.open_wake = OpenWake(**wake) if (wake := fields.get("open_wake")) else None
+        self.failing = Failing(fields.get("failing", Failing.COMMAND))
 
 
 def digest(text: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
@@ -12,6 +13,8 @@ from agent_todo_daemon.runtimes.base import (
     Accepted,
     Activity,
     Ended,
+    Ending,
+    OutOfSight,
     Run,
     RunEvent,
     RunRequest,
@@ -22,7 +25,8 @@ from agent_todo_daemon.runtimes.base import (
 class LiveRun:
     """Keeps a run's events.
 
-    `on_event` hears them on the loop's thread, but of its activity only the first use of a tool.
+    `on_event` hears them on the loop's thread. Of its activity, it hears only the first use of a
+    tool and each count of tokens.
     """
 
     def __init__(
@@ -31,8 +35,9 @@ class LiveRun:
         self.request = request
         self.accepted_at: datetime | None = None
         self.ended: Ended | None = None
+        self.tokens = 0
         self.is_reattached = False
-        self.is_stop_asked = False
+        self.is_stop_asked = self.is_out_of_sight = False
         self._active = 0.0
         self._has_used_tool = False
         self._background = background
@@ -55,19 +60,30 @@ class LiveRun:
             self.is_stop_asked = True
             self._run.stop()
 
+    def give_up(self) -> None:
+        """Count it as lost, whatever its runtime may report later."""
+        self._note(Ended(Ending.LOST))
+
     def _report(self, event: RunEvent) -> None:
         if isinstance(event, Activity):
             self._active = time.time()
-            if self._has_used_tool or not event.used_tool:  # Too many to wake the loop for.
+            is_first_tool = event.used_tool and not self._has_used_tool
+            self._has_used_tool |= event.used_tool
+            if not is_first_tool and not event.tokens:  # There are too many to wake the loop for.
                 return
-            self._has_used_tool = True
         self._background.call_soon(partial(self._note, event))
 
     def _note(self, event: RunEvent) -> None:
+        if self.ended:
+            return
+        self.is_out_of_sight = isinstance(event, OutOfSight) and bool(event.error)
         if isinstance(event, Accepted):
             self.accepted_at = datetime.now(UTC)
+        elif isinstance(event, Activity):
+            self.tokens = event.tokens or self.tokens
         elif isinstance(event, Ended):
-            self.ended = event
+            self.tokens = max(event.tokens or 0, self.tokens)
+            self.ended = replace(event, tokens=self.tokens or event.tokens)
         self._on_event(event)
         if not isinstance(event, Activity):
             self._background.ask_for_pass(self.request.workspace)

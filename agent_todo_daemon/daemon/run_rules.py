@@ -17,6 +17,7 @@ from agent_todo_daemon.core.wakes import WakeLog
 from agent_todo_daemon.daemon import budgets
 from agent_todo_daemon.daemon.context import Context
 from agent_todo_daemon.errors import Refused
+from agent_todo_daemon.runtimes.base import RunRequest
 
 RUNTIMES = ("openclaw", "run")
 
@@ -39,6 +40,16 @@ class RunRules:
     def over_budget(self, now: datetime) -> list[AgentSpec]:
         """Return the agents that have spent today's tokens."""
         return [s for s in self._specs() if budgets.is_day_spent(self._state.spending, s, now)]
+
+    def is_past_budget(self, request: RunRequest, tokens: int) -> bool:
+        """Tell whether a run that has used so many tokens so far must be stopped."""
+        spec, spending = self.spec_named(request.agent_id), self._state.spending
+        today = spending.on(str(self._agent.now().date()), spec.id)
+        on_task = spending.tasks.get(request.task_id, 0)
+        return (
+            0 < spec.policy.max_tokens_per_day <= today + tokens
+            or 0 < spec.policy.max_tokens_per_task <= on_task + tokens
+        )
 
     def is_served(self, task: Task) -> bool:
         """Tell whether the daemon may claim the task."""

@@ -59,8 +59,10 @@ class RunManager:
 
     @property
     def is_busy(self) -> bool:
+        """A run that is out of sight does not count: it may stay so for days."""
         is_waiting = self._context.slots.is_waiting(self.agent.workspace)
-        return self._live is not None or is_waiting or self._sessions.is_busy
+        is_running = self._live is not None and not self._live.is_out_of_sight
+        return is_running or is_waiting or self._sessions.is_busy
 
     @property
     def has_ended_run(self) -> bool:
@@ -112,8 +114,7 @@ class RunManager:
         self._sessions.clean(queue, now)
         if not self._live:
             return self._wait_for_slot(queue, now)
-        self._awaited_pids = runs.awaited_pids(queue)
-        return self._live.watch(self.agent, queue, now)
+        return self._watch(self._live, queue, now)
 
     def alerts(self) -> list[Alert]:
         now, rules = self.agent.now(), self._rules
@@ -175,6 +176,15 @@ class RunManager:
         new_days = [budgets.next_day(spec, now).timestamp() for spec in rules.over_budget(now)]
         return min([held_until or math.inf, *new_days])
 
+    def _watch(self, live: TaskRun, queue: Queue, now: datetime) -> float:
+        self._awaited_pids = runs.awaited_pids(queue)
+        due = live.watch(self.agent, queue, now)
+        if live.is_out_of_sight and live.is_stop_asked:
+            spec = self._rules.spec_named(live.request.agent_id)
+            if self._context.loaded.runtime_for(spec) != "openclaw":
+                live.give_up()  # Or a gateway that is gone for good would hold the queue for ever.
+        return due
+
     def _start(self, new: NewRun) -> None:
         live, runtime = self._take_on(new.task, new.run, new.message)
         live.start(runtime)
@@ -212,8 +222,12 @@ class RunManager:
             self._note_end(live, event)
         elif isinstance(event, OutOfSight):
             self._outage.note_sight(self._rules.spec_named(live.request.agent_id), event.error)
+            slots = self._context.slots  # Agents that need no gateway must not wait for it.
+            (slots.leave if event.error else slots.occupy)(self.agent.workspace)
         else:
             self._outage.note_work()
+            if self._rules.is_past_budget(live.request, live.tokens):
+                live.stop()
         self._state.save()
 
     def _note_acceptance(self, live: TaskRun) -> None:
@@ -225,10 +239,10 @@ class RunManager:
 
     def _note_end(self, live: TaskRun, ended: Ended) -> None:
         request, was_accepted = live.request, live.accepted_at is not None
-        if ended.tokens:
+        if live.tokens:
             day = str(self.agent.now().date())
             self._state.spending.add(
-                request.run_id, request.task_id, request.agent_id, day, ended.tokens
+                request.run_id, request.task_id, request.agent_id, day, live.tokens
             )
         if ended.ending is Ending.UNAVAILABLE and was_accepted and not ended.did_work:
             self._wake_count.note_free_run()

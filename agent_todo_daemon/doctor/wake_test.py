@@ -50,7 +50,8 @@ def prove_wake(loaded: LoadedConfig, agent: Agent, daemon_runs: bool) -> float:
     )
     try:
         commands.claim(agent)
-        agent.store.ask_for_retry()
+        with agent.store.locked():  # Or a pass would sweep the file away half written.
+            agent.store.ask_for_retry()
         if not daemon_runs:
             _serve_once(agent, task)
         return _wait_for_answer(loaded, agent, task, began)

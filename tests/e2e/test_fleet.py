@@ -109,7 +109,7 @@ def test_once_holds_only_the_workspaces_that_it_is_running(home):
         fleet.script(stall, "TASK_DONE")
         first = home.daemon("--once", ready="running")
         held_in(stall, slow, task)
-        assert BEGIN not in slow.heartbeat.read_text()
+        wait_for(lambda: BEGIN not in slow.heartbeat.read_text())
         with first.suspended(quick):
             later = quick.add("Quick")
             run("agent-todo-daemon", "--once")

@@ -3,11 +3,12 @@
 import shutil
 from datetime import UTC, datetime, timedelta
 
-from tests.support.daemon import QUICK_RETRIES, QUICK_SWEEPS
+from tests.support.daemon import QUICK_RETRIES, QUICK_SWEEPS, Daemon
 from tests.support.fleet import held_in, notes, outcomes, reaches, stored
-from tests.support.home import run, wait_for, write
+from tests.support.home import run, todo, wait_for, write
 from tests.support.runs import is_alive, wait_for_pid
 from tests.support.script import Exec, Stall
+from tests.support.webhook import Webhook
 
 
 def in_mid_run(fleet, reply="Sent.\nTASK_DONE", first=()):
@@ -126,3 +127,44 @@ def test_a_run_is_stopped_when_its_queue_is_deleted(openclaw):
     openclaw.wait_until_idle()
     reaches(ws, ws.add("New"), "done")
     wait_for(lambda: openclaw.titles == ["Send", "New"])
+
+
+SOON_UNSEEN = "from agent_todo_daemon.runtimes.openclaw import run; run.UNSEEN_LIMIT = 0"
+SAYS_DONE = {"run": ["sh", "-c", "echo TASK_DONE"]}
+
+
+def test_a_run_whose_gateway_stays_away_is_reported_and_holds_up_no_other_agent(home, openclaw):
+    ws, task, _, _ = in_mid_run(openclaw, first=[SOON_UNSEEN])
+    other = home.workspace("other")
+    with Webhook() as hook:
+        agents = {"other": SAYS_DONE | {"workspace": "~/other"}}
+        openclaw.settings(max_runs=1, agents=agents, alerts=[hook.url])
+        openclaw.gateway.kill()
+        reaches(other, other.add(), "done")
+        assert hook.wait_for(1) == ["ops: its runs fail"]
+        for said in (todo("status"), ws("why", task), todo("doctor", status=1)):
+            assert "its run is out of sight" in said.out
+        openclaw.gateway.start()
+        reaches(ws, task, "done")
+        assert (len(hook.received), openclaw.titles) == (1, ["Send"])
+        todo("doctor")
+
+
+def test_once_does_not_wait_for_a_gateway_that_stays_away(home, openclaw):
+    ws, task, _, daemon = in_mid_run(openclaw)
+    daemon.kill()
+    openclaw.gateway.kill()
+    once = Daemon(home.path / "once.log", ["--once"], [SOON_UNSEEN])
+    try:
+        assert (once.process.wait(60), outcomes(ws, task)) == (0, [None])
+    finally:
+        once.kill()
+
+
+def test_an_agent_that_has_left_openclaw_is_not_held_by_its_last_run_there(openclaw):
+    ws, task, _, _ = in_mid_run(openclaw, first=[SOON_UNSEEN, QUICK_RETRIES])
+    openclaw.gateway.kill()
+    openclaw.settings(defaults=SAYS_DONE)
+    ws("cancel", task)
+    reaches(ws, ws.add(), "done")
+    assert outcomes(ws, task) == ["lost"]

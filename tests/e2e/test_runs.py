@@ -96,6 +96,7 @@ def test_a_command_that_exits_badly_fails_the_attempt_whatever_it_printed(home):
     run("agent-todo-daemon", "--once")
     assert (ws.status_of(task), ws.show(task)["attempts"]) == ("pending", 1)
     assert notes(ws.show(task), "failed") == ["The command exited with status 3. no credit"]
+    assert "no credit. Once that is mended" in todo("doctor", status=1).out
 
 
 def test_a_commands_word_stands_over_the_verdict(fleet):
@@ -215,7 +216,7 @@ def test_a_run_holds_its_queue(either_openclaw):
         assert ws(*arguments).out == "HEARTBEAT_OK\n"
     assert f"id: {task}" in ws("start", task).out
     ws("start", urgent, status=1)
-    assert BEGIN not in ws.heartbeat.read_text()
+    wait_for(lambda: BEGIN not in ws.heartbeat.read_text())
     stall.release()
     reaches(ws, urgent, "done")
     assert (either_openclaw.titles, stored(ws, task)["attempts"]) == (["First", "Urgent"], 1)
@@ -301,3 +302,16 @@ def test_a_run_commands_project_gets_no_heartbeat_file(home):
         "done",
         [".agent-todo"],
     )
+
+
+@pytest.mark.parametrize(
+    ("limit", "status"), [("max_tokens_per_task", "blocked"), ("max_tokens_per_day", "pending")]
+)
+def test_a_model_that_loops_is_stopped_at_its_budget(either_openclaw, limit, status):
+    (ws,) = either_openclaw.agents("ops", defaults={limit: 700})
+    task = ws.add()
+    either_openclaw.script(Exec("sleep 0.05", tokens=100))
+    run("agent-todo-daemon", "--once")
+    assert (outcomes(ws, task), ws.status_of(task)) == (["stopped"], status)
+    assert stored(ws, task)["runs"][0]["tokens"] >= 700
+    assert limit in ws("why", task).out
