@@ -95,6 +95,26 @@ def test_a_reply_that_waits_makes_no_task_wherever_it_asks(work, ask):
 
 
 @pytest.mark.parametrize(
+    ("sign", "held"),
+    [
+        ("Tell me if you'd rather wait.", ["delete"]),
+        ("I'm holding for the moment.", ["delete"]),
+        ("Please read the list.", ["delete", "rewrite"]),
+        ("Want a copy?", ["delete", "rewrite"]),
+        ("Is Thursday too soon for Sam?", ["delete", "rewrite", "check"]),
+        ("Thanks for the list, but it needs approval.", ["delete", "rewrite", "check"]),
+        ("Anything else before I start?", ["delete", "rewrite", "check"]),
+        ("Thanks for the go-ahead.", []),
+        ("Sam has to approve the budget.", []),
+        ("You'll see the difference.", []),
+    ],
+)
+def test_the_more_harm_the_work_can_do_the_weaker_the_sign_that_holds_it(sign, held):
+    verbs = ["delete", "rewrite", "check"]
+    assert [verb for verb in verbs if not sentences(f"I'll {verb} the pages. {sign}")] == held
+
+
+@pytest.mark.parametrize(
     "closing",
     [
         "Anything else?",
@@ -172,6 +192,7 @@ def test_a_receipt_covers_the_promise_beside_it():
         ),
         ("我会：\n1、修复分页\n2、补充文档", ["我会：修复分页", "我会：补充文档"]),
         ("I'll:\n- [x] Pin it\n", []),
+        ("I'll:\n- Pin it\n\nI'll:\n- Tag it", ["I'll: Pin it", "I'll: Tag it"]),
         ("I'll:\n- [x] Pin it\n- [ ] Rebuild\n- Do not tag", ["I'll: Rebuild"]),
         ("If you agree, here is the plan:\n- I'll drop the table", []),
         ("```\nI'll fix it.", []),
@@ -257,6 +278,19 @@ def when(promise):
         ("I'll fix it and tell you when it is done.", [""]),
         ("我换个思路再试试，有进展告诉你。", [""]),
         ("好，这就去办，稍等。", [""]),
+        ("I'll give it half an hour and push again.", ["at 01-04 14:30"]),
+        ("Give me until Thursday and I'll have it done.", ["by 01-07 23:59"]),
+        ("I'll send it over whenever it finishes.", ["event"]),
+        ("I'll look into why it fails when the cache is cold.", [""]),
+        ("I'll find out when the shop opens.", [""]),
+        ("I'll add a retry after each failure.", [""]),
+        ("跌破 600 我提醒你。", ["event"]),
+        ("结果出来我发你。", ["event"]),
+        ("他回复了我转给你。", ["event"]),
+        ("我改完发你。", [""]),
+        ("我去改一下登录后的跳转。", [""]),
+        ("每週一早上九點我會傳給你。", ["0 9 * * 1"]),
+        ("过几天我再问问。", ["unclear"]),
     ],
 )
 def test_when_a_promise_is_kept(text, expected):

@@ -11,19 +11,13 @@ from datetime import datetime
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
+from agent_todo_daemon.parsing.promises import timing
 from agent_todo_daemon.parsing.promises.commitments import Commitment
-from agent_todo_daemon.parsing.promises.cues import Cue, fold
+from agent_todo_daemon.parsing.promises.cues import Cue, Form, fold
 from agent_todo_daemon.parsing.promises.markdown import Kind
-from agent_todo_daemon.parsing.promises.openings import Form
 from agent_todo_daemon.parsing.promises.own_text import without_own_text
 from agent_todo_daemon.parsing.promises.sentences import Sentence, read_sentences
 from agent_todo_daemon.parsing.promises.task_types import task_type
-from agent_todo_daemon.parsing.promises.timing import (
-    lacks_its_time,
-    time_in,
-    time_of,
-    waits_for_event,
-)
 from agent_todo_daemon.parsing.promises.turns import list_under, owed
 
 if TYPE_CHECKING:
@@ -33,10 +27,7 @@ __all__ = ["MAX_SENTENCE", "Promise", "find_promises"]
 
 MAX_SENTENCE = 200
 _MAX_LEAD_IN = 80
-_NOT_A_STEP = Cue(
-    "(?:i_)?(?:not|do_not|don't|won't|never|nothing) maybe if you please",
-    "暂?[不无没] 如果 可能 已 你 请",
-)
+_NOT_A_STEP = Cue(r"(?:i_|do_)?(?:not|\w+n't|never) maybe if you please", "暂?[不无没已你请] 如果")
 
 
 class Promise(NamedTuple):
@@ -74,11 +65,11 @@ def _promises(
 ) -> Iterator[Promise]:
     """Give the sentence's promise, or one for each item of the list that it leads into."""
     sentence, items = sentences[place], list_under(sentences, place)
-    shared, waits = time_of(sentences, place, now), waits_for_event(commitment)
+    shared, waits = timing.time_of(sentences, place, now), timing.waits_for_event(commitment)
 
     def promise(words: str, kind: str, time: SpokenTime | None) -> Promise:
         if time is None:
-            is_unclear = not waits and lacks_its_time(commitment)
+            is_unclear = not waits and timing.lacks_its_time(commitment)
             return Promise(words, kind, is_time_unclear=is_unclear, waits_for_event=waits)
         still_waits = waits and not (time.not_before or time.repeat or time.is_unclear)
         times = time.not_before, time.deadline, time.repeat, time.is_unclear
@@ -95,7 +86,7 @@ def _promises(
         if is_step and not _NOT_A_STEP.match(item.plain):
             words = prefix + _shortened(item, 0, MAX_SENTENCE - len(prefix))
             kind = task_type(item.plain, "")
-            yield promise(words, kind, time_in(item.written, now) or shared)
+            yield promise(words, kind, timing.time_in(item.written, now) or shared)
 
 
 def _shortened(sentence: Sentence, start: int, limit: int) -> str:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from enum import Enum, auto
 from functools import cached_property
 from string import ascii_lowercase, ascii_uppercase
+from typing import NamedTuple
 
 # Only the characters that some rule reads. Each is followed by its simplified form.
 _TRADITIONAL = """
@@ -21,7 +23,8 @@ _TRADITIONAL = """
 讀读 變变 讓让 負负 貨货 責责 貼贴 載载 輯辑 轉转 辦办 迴回 這这 週周 進进 過过 適适 遲迟 遷迁
 選选 還还 邊边 邏逻 郵邮 釋释 錄录 錯错 錶表 鍾钟 鏈链 鐘钟 開开 間间 閤合 閱阅 闆板 關关 陞升
 陣阵 陸陆 隊队 隨随 隻只 靜静 項项 順顺 預预 領领 頭头 題题 願愿 顯显 颱台 饋馈 馬马 驗验 髮发
-鬧闹 麵面 麼么 點点 齣出 著着 覆复
+佇伫 啟启 導导 師师 幹干 慮虑 憶忆 掛挂 査查 滙汇 獲获 練练 羣群 蒐搜 訓训 讚赞 財财 較较 遞递 飯饭
+買买 賣卖 銷销 閉闭 蓋盖 賬账 帳账 鬧闹 麵面 麼么 點点 齣出 著着 覆复
 """
 _FOLDED = str.maketrans(
     {
@@ -37,6 +40,22 @@ _FOLDED = str.maketrans(
         **dict(zip("唔冇畀俾咗嘅佢嚟睇哋", "不没给给了的他来看们", strict=True)),  # Cantonese
     }
 )
+
+
+class Form(Enum):
+    """How a sentence commits."""
+
+    FUTURE = auto()  # "I'll fix it", "Update to follow"
+    PRESENT = auto()  # "Let me look", "Checking now": the reply itself may go on to do it
+    BARE = auto()  # "On it", "One moment": it names no work
+
+
+class Opening(NamedTuple):
+    """Where in a sentence a commitment starts, and where the words for its work do."""
+
+    form: Form
+    start: int
+    work: int
 
 
 def fold(text: str) -> str:
@@ -65,21 +84,18 @@ class Cue:
     def _chinese(self) -> re.Pattern[str]:
         return re.compile(self._sources[1])
 
+    def finditer(self, text: str) -> Iterator[re.Match[str]]:
+        return (found for one in self._patterns(text) for found in one.finditer(text))
+
+    def _patterns(self, text: str) -> list[re.Pattern[str]]:
+        return [self._english, self._chinese] if is_chinese(text) else [self._english]
+
     def search(self, text: str) -> re.Match[str] | None:
-        return self._english.search(text) or (
-            self._chinese.search(text) if is_chinese(text) else None
-        )
+        return next(filter(None, (one.search(text) for one in self._patterns(text))), None)
 
     def match(self, text: str) -> re.Match[str] | None:
-        return self._english.match(text) or (
-            self._chinese.match(text) if is_chinese(text) else None
-        )
-
-    def finditer(self, text: str) -> Iterator[re.Match[str]]:
-        yield from self._english.finditer(text)
-        if is_chinese(text):
-            yield from self._chinese.finditer(text)
+        return next(filter(None, (one.match(text) for one in self._patterns(text))), None)
 
 
 def is_chinese(text: str) -> bool:
-    return not text.isascii() and any("一" <= character <= "鿿" for character in text)
+    return not text.isascii() and re.search("[一-鿿]", text) is not None

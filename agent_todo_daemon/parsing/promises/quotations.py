@@ -19,17 +19,16 @@ _QUOTED = re.compile(
 )
 _CLOSES_A_SENTENCE = re.compile(r"""[.!?]["”'’] [A-Z]|[。！？][”」』"](?![的这這，。])""")
 
-_REPORTS = any_of("""
-    said says wrote writes replied responded commented posted told_\\w+ reads asked quote
-    (?:message|note|reply|email|comment|response|update)_from (?:his|her|their)_\\w+ \\w+'s_reply
-    \\w+'s_(?:message|note|email|comment|words|response|update) transcript verbatim forwarded
+_REPORTS = any_of(r"""
+    said says wrote writes replied responded commented posted told_\w+ reads asked quote transcript
+    (?:message|note|reply|email|comment|response|update)_from (?:his|her|their)_\w+ forwarded
+    \w+'s_(?:reply|message|note|email|comment|words|response|update)
     examples? template sample draft wording you_(?:could|can|might)_(?:say|send|write|reply|use)
-    suggested_\\w+ (?:out-of-office|message|email)_text latest_in minutes something_like translation
-    translated in_english
+    suggested_\w+ (?:out-of-office|message|email)_text latest_in minutes something_like translat\w+
 """)
 _REPORTS_IN_CHINESE = any_of("""
-    说 写道 回复 留言 原话 原文 表示 提到 来信 转发 转述 示例 例句 例如 比如 模板 范本 草稿 话术
-    文案 这样写 这样回 这么回 这么写 译文 翻译 聊天记录 纪要 拟好 的消息 的邮件
+    说 写道 回复 留言 原[话文] 表示 提到 来信 转[发述] 示例 例[句如] 比如 模板 范本 草稿 话术
+    文案 这[样么][写回] 译文 翻译 聊天记录 纪要 拟好 的消息 的邮件
 """)
 _INTRODUCES_OTHER_WORDS = Cue(
     _REPORTS + r"\b[^.:]{0,40}:$",

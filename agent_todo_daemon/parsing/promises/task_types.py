@@ -51,10 +51,6 @@ def _named_in(plain: str) -> str | None:
     acts = [(found.start(), name) for name, cue in _ACTS.items() if (found := cue.search(plain))]
     start, act = min(acts, default=(len(plain), None))
     # In "fix it and let you know", the first piece of work is the main one.
-    return (
-        "doc"
-        if _DOCUMENT.search(plain[:start])
-        else "coding"
-        if _CODE.search(plain[:start])
-        else act
-    )
+    if _DOCUMENT.search(plain[:start]):
+        return "doc"
+    return "coding" if _CODE.search(plain[:start]) else act

@@ -15,21 +15,22 @@ if TYPE_CHECKING:
 
 _EVENT = Cue(
     r"""
-    when once as_soon_as the_(?:moment|minute|second) after afterwards? until (?<!check_)(?<!see_)if
+    when(?:ever)? once as_soon_as the_(?:moment|minute|second) after(?!_e[av]) afterwards? until if
     keep_(?:an_eye|watch\w*|monitoring|checking|tabs|you) watch(?:ing)? monitor(?:ing)? stay_tuned
     to_(?:follow|come) as_(?:each|it|they) next_update
     """,
     r"""
     (?<![稍等])等(?![等一下会我]) 一旦 如果 要是 的时候 [^小同及准按暂到届]时[,我就会] 盯 监控 留意
-    关注 (?<![稍随然最])后(?![天续台端面]) (?<=\w)完 (?<=[^,][^,])好了?[,就再我会] 好了[发告叫]
-    第一时间 一[^,下个起直定]{1,5}就 有(?:结果|消息|进展|变[化动]|异常)
+    关注 (?<![稍随然最])后(?![天续台端面的]) (?<=\w)(?<!我.)完 (?<=[^,][^,])好了?[,就再我会]
+    好了[发告叫] 第一时间 一[^,下个起直定]{1,5}就 有(?:结果|消息|进展|变[化动]|异常)
+    (?:出来|(?<!好)了|[到破过]_?[\d.]+_?\S?),?我就?(?:告诉|通知|提醒|[叫喊发转])
     """,
 )
+# In "I'll find out when it opens", what follows the verb is a question and not an event.
+_LOOKS_INTO = re.compile(r"\b(?:why|(?:check|see|ask) if|find out|look up|give me until)\b.*")
 # A promise with these words takes its time from what was said just before it.
 _POINTS_BACK = Cue(
-    r"""
-    (?:remind|nudge|ping|wake)_you reminder nudge heads.up then(?=\W*$|_to) at_that_(?:time|point)
-    """,
+    r"(?:remind|nudge|ping|wake)_you reminder nudge heads.up then(?=\W*$|_to) at_that_time",
     "提醒你 叫你(?!看) 喊你 到时 到点 届时 准时",
 )
 _GIVES_THE_TIME = Cue(
@@ -60,7 +61,8 @@ def time_in(words: str, now: datetime) -> SpokenTime | None:
 def waits_for_event(commitment: Commitment) -> bool:
     """In "I'll fix it and tell you when it is done", the event is the agent's own work."""
     first_act = re.split(r" and |, then |(?<=[一-鿿]),|完成", commitment.after + " ", maxsplit=1)[0]
-    return bool(_EVENT.search(commitment.before + (first_act or commitment.after)))
+    words = commitment.before + (first_act or commitment.after)
+    return bool(_EVENT.search(_LOOKS_INTO.sub("", words)))
 
 
 def lacks_its_time(commitment: Commitment) -> bool:

@@ -44,7 +44,7 @@ _LENGTH = _any(
     rf"(?:{_NUMERAL}[-~到至]?)+个?半?(?:秒钟?|分钟?|刻钟|小时|钟头|天|周|星期|年|(?<=个)月|工作日)半?",
 )
 _COUNTS_FROM_NOW = _any(
-    r"\b(?:in|within|after|next|(?:give me|eta:?|wait)(?: another)?) "
+    r"\b(?:in|within|after|next|(?:give (?:me|it)|eta:?|wait)(?: another)?) "
     r"(?:(?:about|around|roughly|approx\S*|just|under|less than|another|the|next) |~)*$",
     r"\bnext $|(?:给我|未来|接下来)的?$",
 )
