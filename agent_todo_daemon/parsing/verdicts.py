@@ -45,6 +45,11 @@ _QUOTE_MARKS = "\"'“‘「『«"
 _CLOSING_MARKS = "*_`~\"'”’」』»])）】>"
 _LEAD_IN = re.compile(r"(?:[\s:：,，。;；!！—–]|\.(?![\w/])|- )*")
 _AROUND_AN_ARGUMENT = " =([<（【)]>）】"
+# Only after a length or a process id. What follows a time of day may be its date or its zone.
+_REMARK_AFTER_ARGUMENT = re.compile(
+    r"(\d+ ?(?:[smhd]|(?:sec|second|min|minute|hour|day)s?|秒|分钟|小时|天)|--for-pid[ =]\d+)"
+    r"(?: *[,:;(，：；（—–#]|\. | -(?= )) *([^\d\s-].*)"
+)
 
 
 def read_reply(reply: str) -> Reading:
@@ -59,6 +64,9 @@ def read_reply(reply: str) -> Reading:
             kept.append(_without_misplaced(line) if is_prose else line)
         elif found is Verdict.WAIT:
             verdict, argument = found, rest.strip(_AROUND_AN_ARGUMENT)
+            if parts := _REMARK_AFTER_ARGUMENT.fullmatch(argument):
+                argument = parts[1]
+                kept.append(parts[2])
         else:
             verdict, argument = found, ""
             kept += filter(None, [_without_misplaced(rest)])

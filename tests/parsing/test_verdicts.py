@@ -57,8 +57,24 @@ def test_a_wait_has_an_argument(line):
     assert read_reply(f"Building.\n{line}") == Reading(Verdict.WAIT, "Building.", "10m")
 
 
+@pytest.mark.parametrize("argument", ["10m", "2 hours", "10分钟", "--for-pid 42"])
+def test_a_remark_after_the_argument_is_part_of_the_note(argument):
+    for form in (" - {}", " — {}", " ({})", ", {}", ": {}", ". {}", "（{}）", " # {}"):
+        reply = f"TASK_WAIT {argument}{form.format('it builds')}"
+        assert read_reply(reply) == Reading(Verdict.WAIT, "it builds", argument)
+
+
 @pytest.mark.parametrize(
-    "argument", ["--for-pid 42", "--for-file ./out_dir/a_b.txt", "--for-file 'a b'", "明天 09:00"]
+    "argument",
+    [
+        "1h, 30m",
+        "9am, Friday",
+        "10m --for-pid 1",
+        "--for-pid 42",
+        "--for-file ./out_dir/a_b.txt",
+        "--for-file 'a b'",
+        "明天 09:00",
+    ],
 )
 def test_the_argument_is_kept_as_written(argument):
     for form in ("TASK_WAIT {}", "`TASK_WAIT {}`", "TASK_WAIT: {}"):

@@ -1,27 +1,22 @@
 """A scripted model behind OpenAI's chat API.
 
-It does only what the text in front of it says, until `model.script(step, ...)` gives it the steps
-of tests/support/script.py.
+`model.script(step, ...)` gives it the steps of tests/support/script.py.
 """
 
 import json
-import re
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.support.script import Exec, Refuse, Say, Script
+from tests.support.script import Exec, Refuse, Script
 
 _OPENCLAWS_OWN = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>"
-_START = re.compile(r"^/.* start$", re.MULTILINE)
-_DONE = re.compile(r"^/.* done .*$", re.MULTILINE)
 
 
 class Model(ThreadingHTTPServer):
     """`requests` holds the time and the last message of each, and `conversations` all its messages.
 
     `tools` names those that the last request offered, and `sizes` has each request's characters.
-    Clear `may_answer` to hold a turn.
     """
 
     def __init__(self):
@@ -29,9 +24,7 @@ class Model(ThreadingHTTPServer):
         self.requests = []
         self.conversations = []
         self.tools, self.sizes = [], []
-        self.may_answer = threading.Event()
-        self.may_answer.set()
-        self.script = Script(_do_as_told)
+        self.script = Script("HEARTBEAT_OK")
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def __exit__(self, *_):
@@ -41,16 +34,9 @@ class Model(ThreadingHTTPServer):
 
     def reset(self):
         """Let go of every request that is held, and forget the script and the requests."""
-        self.script(_do_as_told)
+        self.script("HEARTBEAT_OK")
         self.script.release_all()
-        self.may_answer.set()
         self.requests, self.conversations, self.sizes = [], [], []
-
-    @property
-    def wakes(self):
-        return [
-            moment for moment, role, text in self.requests if role == "user" and _START.search(text)
-        ]
 
     def handle_error(self, request, client_address):
         """A gateway that is killed leaves its request unread."""
@@ -59,21 +45,6 @@ class Model(ThreadingHTTPServer):
 def _text_of(message):
     content = message.get("content") or ""
     return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
-
-
-def _do_as_told(messages):
-    command = _next_command(messages)
-    return Exec(command) if command else Say("HEARTBEAT_OK")
-
-
-def _next_command(messages):
-    role, text = messages[-1]
-    if role == "tool" and text.startswith("EXECUTE_NOW"):
-        return _DONE.search(text)[0]
-    if role == "tool" and not text.startswith("✅ task done"):
-        return None
-    asked = _START.search(next(text for role, text in reversed(messages) if role == "user"))
-    return asked and asked[0]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -86,7 +57,6 @@ class _Handler(BaseHTTPRequestHandler):
         messages = [(role, text) for role, text in messages if not text.startswith(_OPENCLAWS_OWN)]
         self.server.conversations.append(messages)
         self.server.requests.append((time.time(), *messages[-1]))
-        self.server.may_answer.wait()
         step = self.server.script.answer_to(messages)
         if isinstance(step, Refuse):
             self._refuse(step)
