@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.agents.discovery import load_config
 from agent_todo_daemon.agents.registry import AgentSpec
 from agent_todo_daemon.agents.state import AgentState, Failing
 from agent_todo_daemon.core.clock import time_text
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.selection import running_task, takes_work, waits_for
+from agent_todo_daemon.core.selection import running_task, takes_work, task_in_run, waits_for
 from agent_todo_daemon.core.task import Status, Task
+from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.language import Phrase, as_sentence
 
 
@@ -26,7 +29,7 @@ def hindrance_of(agent: Agent, queue: Queue, task: Task) -> Phrase | None:
         return limit
     if state.is_failing(*([Failing.SIGHT] if is_at_work else Failing)):
         return Phrase("It is held up, as {failure}", failure=as_sentence(state.wakes.failure))
-    return None
+    return _lack_of_slots(agent, task) if task.is_only_claimed and not task.open_run else None
 
 
 def limit_reached(agent: Agent, spec: AgentSpec, state: AgentState) -> Phrase | None:
@@ -40,4 +43,26 @@ def limit_reached(agent: Agent, spec: AgentSpec, state: AgentState) -> Phrase | 
             id=spec.id,
             time=time_text(agent.policy.local(datetime.fromtimestamp(until, UTC))),
         )
+    return None
+
+
+def _lack_of_slots(agent: Agent, task: Task) -> Phrase | None:
+    """The slots are in the daemon's memory, so the runs are counted in the queues."""
+    try:
+        loaded = load_config(agent.registry.origin)
+    except AgentTodoError:
+        return None
+    specs = loaded.registry.workspaces().values()
+    owner = next((s for s in loaded.registry.specs if s.id == agent.owner_of(task).id), None)
+    if not owner or loaded.runtime_for(owner) not in ("openclaw", "run"):
+        return None
+    running, limit = 0, loaded.settings.max_runs
+    for spec in specs:
+        with suppress(AgentTodoError):
+            queue = Agent(loaded.registry, spec, lambda _: None).store.read()
+            running += task_in_run(queue, agent.now()) is not None
+        if running >= limit:
+            return Phrase(
+                "It waits for another agent's run to end: max_runs is {limit}.", limit=limit
+            )
     return None

@@ -66,6 +66,12 @@ class Reconciler:
         """Tell whether a run or a wake is under way, or waits for a slot."""
         return self.runs.is_busy or self.wakes.is_busy
 
+    def has_news(self) -> bool:
+        """Tell whether something has happened that only a pass can record."""
+        is_wake_over = self.wakes.is_busy and not self.wakes.has_live_command
+        acknowledgements = self._context.outbox.acknowledgements(self.agent.workspace)
+        return self.runs.has_news or is_wake_over or bool(acknowledgements or self._waits.news())
+
     def tick(self) -> bool:
         """Allow a claim, and tell whether that is worth a pass."""
         waits_for_tick = not self.agent.policy.claim_on_change
@@ -114,24 +120,22 @@ class Reconciler:
         # With no timeout, a held lock is tried again later and stalls no other workspace.
         return Agent(self._context.loaded.registry, spec, self._problems.append, timeout=0)
 
-    def has_news(self) -> bool:
-        is_wake_over = self.wakes.is_busy and not self.wakes.has_live_command
-        acknowledgements = self._context.outbox.acknowledgements(self.agent.workspace)
-        return self.runs.has_news or is_wake_over or bool(acknowledgements or self._waits.news())
+    def _input(self) -> PassInput:
+        self._acknowledged = self._context.outbox.acknowledgements(self.agent.workspace)
+        news = [*self._acknowledged, *self.runs.news(), *self.wakes.news(), *self._waits.news()]
+        may_claim = self._gate.open_for_pass(self.agent.policy.claim_on_change)
+        # A run's end is as good as a tick, as the agent's own `start` would be.
+        may_claim |= self._context.is_once or self.runs.has_ended_run
+        planner = self.runs.planner()
+        may_take = self.runs.may_take(bool(planner)) if may_claim else lambda _: False
+        return PassInput(news, may_take, planner, self.runs.gets_run(), self._waking())
 
     def _prepare(self) -> Callable[[], PassResult | None]:
+        """Return the part of a pass that uses files, and so may be run on another thread."""
         self.changes.note()
         self.due = math.inf
         self._problems.clear()
-        agent, context = self.agent, self._context
-        self._acknowledged = context.outbox.acknowledgements(agent.workspace)
-        news = [*self._acknowledged, *self.runs.news(), *self.wakes.news(), *self._waits.news()]
-        # A run's end is as good as a tick, as the agent's own `start` would be.
-        may_claim = self._gate.open_for_pass(agent.policy.claim_on_change)
-        may_claim |= context.is_once or self.runs.has_ended_run
-        planner = self.runs.planner()
-        may_take = self.runs.may_take(bool(planner)) if may_claim else lambda _: False
-        given = PassInput(news, may_take, planner, self.runs.gets_run(), self._waking())
+        agent, given = self.agent, self._input()
 
         def make_pass() -> PassResult | None:
             if not os.path.lexists(agent.workspace):
@@ -142,6 +146,7 @@ class Reconciler:
         return make_pass
 
     def _finish(self, make_pass: Callable[[], PassResult | None]) -> PassResult | None:
+        """Act on what the pass left. Each step says when it needs the next pass."""
         result = self._result_of(make_pass)
         try:
             self._record(result)

@@ -22,6 +22,8 @@ def test_at_most_max_runs_go_at_once(openclaw):
 
     wait_for(lambda: all(task in ws.inbox for ws, task in tasks.items()) and running() == 2)
     assert len(openclaw.gateway.turns) == 2
+    said = [ws("why", task).out for ws, task in tasks.items()]
+    assert sum("max_runs is 2" in text for text in said) == 2
     stalls[0].release()
     assert stalls[2].reached.wait(60)
     assert len(openclaw.gateway.turns) == 3

@@ -315,3 +315,26 @@ def test_a_model_that_loops_is_stopped_at_its_budget(either_openclaw, limit, sta
     assert (outcomes(ws, task), ws.status_of(task)) == (["stopped"], status)
     assert stored(ws, task)["runs"][0]["tokens"] >= 700
     assert limit in ws("why", task).out
+
+
+def test_no_reply_is_too_odd_to_record(openclaw):
+    (ws,) = openclaw.agents("ops")
+    waits = [
+        "",
+        "soon",
+        "9" * 30 + "d",
+        "9999-12-31",
+        "--for-pid x",
+        "--for-pid " + "9" * 30,
+    ]
+    waits += ["--for-file a\0b", "--for-file " + "x" * 5000, "--for-task none", "--for-check none"]
+    replies = [f"Later.\nTASK_WAIT {what}" for what in waits]
+    replies += [f"{text}\nTASK_DONE" for text in ("\ud800 \0 \x1b[2J {x}", "长" * 500_000)]
+    by_task = {ws.add(): reply for reply in replies}
+    openclaw.script(
+        lambda messages: next(r for task, r in by_task.items() if task in messages[0][1])
+    )
+    log = run("agent-todo-daemon", "--once").err
+    assert "WARNING" not in log
+    assert [task["status"] for task in ws.stored][-2:] == ["done", "done"]
+    assert {tuple(outcomes(ws, task["id"])) for task in ws.stored[:-2]} == {("no verdict",) * 2}

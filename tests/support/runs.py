@@ -9,7 +9,7 @@ import psutil
 from agent_todo_daemon.agents.discovery import load_config
 from agent_todo_daemon.agents.registry import Origin
 from agent_todo_daemon.paths import default_settings
-from agent_todo_daemon.runtimes.base import Accepted, Activity, Ended, RunRequest
+from agent_todo_daemon.runtimes.base import Accepted, Activity, Ended, OutOfSight, RunRequest
 from agent_todo_daemon.runtimes.openclaw import OpenClawRuntime
 from tests.support.home import wait_for
 
@@ -48,7 +48,7 @@ class Watched:
 
     def end(self):
         wait_for(lambda: self.has_ended, self._timeout)
-        *before, ended = self.events
+        *before, ended = (event for event in self.events if not isinstance(event, OutOfSight))
         assert isinstance(ended, Ended)
         assert before[:1] in ([], [Accepted()])
         assert all(isinstance(event, Activity) for event in before[1:])

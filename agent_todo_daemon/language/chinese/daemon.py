@@ -3,6 +3,7 @@
 TABLE = {
     "Result": "结果",
     "Unexpected {error}": "意外错误 {error}",
+    "It waits for another agent's run to end: max_runs is {limit}.": "它在等其他 agent 的运行结束：max_runs 是 {limit}。",
     "its last run failed. {error}": "它上一次运行失败了。{error}",
     "its run is out of sight: {error}": "看不到它的运行：{error}",
     "- to go on when a process ends: TASK_WAIT --for-pid 1234": "- 等某个进程结束后继续：TASK_WAIT --for-pid 1234",
