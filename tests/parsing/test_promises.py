@@ -29,12 +29,21 @@ def test_every_reference_reply_is_judged_as_labelled():
     assert mistakes(outcomes(CASES / "replies.jsonl")) == []
 
 
-@pytest.mark.parametrize("name", ["replies-tuning.jsonl", "replies-held-out.jsonl"])
-def test_known_replies_are_mostly_right_and_none_that_waits_makes_a_task(name):
-    results = outcomes(CASES / name)
+def test_known_replies_are_mostly_right_and_none_that_waits_makes_a_task():
+    results = outcomes(CASES / "replies-tuning.jsonl")
     wrong = mistakes(results)
     assert [result.text for result in wrong if "waits" in result.kind] == []
     assert len(wrong) <= 0.04 * len(results), [result.text for result in wrong]
+
+
+def test_the_held_out_replies_meet_the_aims():
+    # Only counts are compared, so that a failure shows nothing to tune on.
+    results = outcomes(CASES / "replies-held-out.jsonl")
+    found = [(result.is_promise, result.kind) for result in results if result.was_found]
+    hits, promises = sum(hit for hit, _ in found), sum(result.is_promise for result in results)
+    approvals = sum(kind == "waits-for-approval" for _, kind in found)
+    precision, recall = hits / len(found), hits / promises
+    assert (precision >= 0.9, recall >= 0.9, approvals) == (True, True, 0)
 
 
 def test_the_benchmark_counts_each_kind_of_mistake(tmp_path, capsys):
@@ -86,6 +95,8 @@ def test_a_promise_has_its_sentence_type_and_deadline():
         "Which ones?",
         "可以吗？",
         "等你確認。",
+        "确认一下。",
+        "先核對下，我來送出。",
         "删哪几个？",
     ],
 )
