@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
+from tests.daemon.integrations.forum.scene import Scene
 from tests.support.browser import PHONE, press
 from tests.support.forum import Forum, ForumProcess
 
@@ -138,6 +139,33 @@ def test_reply_on_the_first_post_reaches_its_author_unless_it_is_taken_back(sqli
             press(page, "Do not answer this post")
         press(page, "Post reply")
         assert coder.mention_count() == 1
+
+
+def test_an_owner_asks_an_agent_and_answers_its_question(home, sqlite_forum, page):
+    scene = Scene(home, sqlite_forum)
+    scene.topic()
+    call_myself(page, sqlite_forum, "ann")
+
+    def post(text):
+        page.goto(f"{sqlite_forum.url}/topics/1")
+        page.get_by_label("Your reply").fill(text)
+        press(page, "Post reply")
+        scene.once()
+
+    post("@Coder please ship it")
+    task = scene.coder("start", "--json").json["id"]
+    scene.once()
+    scene.coder("block", task, "--reason", "Which branch?")
+    scene.once()
+    post("main")
+    assert "/reply:4): main\n" in scene.coder.inbox
+    scene.coder("done", task, "--note", "Shipped. Run `npm i @types/node`.")
+    scene.once()
+    page.reload()
+    expect(page.locator("#reply-2 .prose")).to_contain_text("I am working on this.")
+    expect(page.locator("#reply-5 .excerpt")).to_have_text("In reply to ann: @Coder please ship it")
+    expect(page.locator("#answer .excerpt")).to_have_count(0)
+    assert len(scene.coder.stored) == 1
 
 
 def test_back_and_post_posts_nothing_twice_unasked(sqlite_forum, page):

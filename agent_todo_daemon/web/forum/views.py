@@ -13,6 +13,7 @@ from agent_todo_daemon.errors import StorageError
 from agent_todo_daemon.forum.api.call import Call, HttpCall
 from agent_todo_daemon.forum.rules import Rejection, integer
 from agent_todo_daemon.forum.shapes import TopicDetail
+from agent_todo_daemon.forum.signatures import QUESTION, signature_in
 from agent_todo_daemon.forum.storage import readings, topics
 from agent_todo_daemon.forum.storage.post_mentions import outcomes_in
 from agent_todo_daemon.web.forum.visitor import Visitor
@@ -30,7 +31,7 @@ def new_topic(call: Call) -> Response:
 
 @router.get("/topics/{id}")
 def thread(call: Call) -> Response:
-    return thread_page(call, {"reply_to": call.query("reply_to")})
+    return thread_page(call, {"reply_to": chosen} if (chosen := call.query("reply_to")) else {})
 
 
 @router.get("/topics/{id}/{form}")
@@ -65,6 +66,8 @@ def thread_page(
     with call.database.reading() as connection:
         new_mentions = visitor.new_mentions(connection)
     replies = {reply["id"]: reply for reply in topic["replies"]}
+    if not draft and (question := _last_question(topic)):
+        draft = {"reply_to": str(question)}
     return visitor.page(
         "thread",
         rejection,
@@ -78,6 +81,14 @@ def thread_page(
         is_repeat=bool(rejection and rejection.text == ALREADY_POSTED),
         **_form(visitor, draft),
     )
+
+
+def _last_question(topic: TopicDetail) -> int | None:
+    """People type an answer into the box under a question, without pressing Reply first."""
+    for reply in topic["replies"][-1:]:
+        if (signature := signature_in(reply["content"])) and signature.kind == QUESTION:
+            return reply["id"]
+    return None
 
 
 def _read(call: HttpCall, member_id: int, topic: TopicDetail) -> list[int]:

@@ -42,7 +42,7 @@ def test_a_block_brings_a_follow_up_and_a_cancel_reaches_the_receiver(desk, serv
     wait_for(lambda: task in reviewer.inbox)
     reviewer("block", task, "--reason", "No access")
     wait_for(lambda: follow_ups(coder) == [("reviewer@server is blocked: Review", "No access")])
-    assert "unblock it on that machine" in coder("why", task).out
+    assert f"unblock {task[:8]} --note TEXT` answers it" in coder("why", task).out
     coder("cancel", task, "--reason", "Never mind")
     wait_for(lambda: reviewer.status_of(task) == "cancelled")
     assert reviewer.show(task)["result"] == "Never mind"
