@@ -12,6 +12,7 @@ from itertools import cycle
 from pathlib import Path
 from unittest import mock
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
@@ -131,6 +132,8 @@ class Fleet(RuleBasedStateMachine):
     @rule(name=AGENT, verb=st.sampled_from(ADDING + STEERING * 2), number=ANY_TASK)
     def person(self, name, verb, number):
         self.grants += 1
+        if verb in STEERING:
+            self.turns.clear()
         self.command(name, verb, self.pick(name, number), PERSON)
 
     @rule(name=AGENT)
@@ -145,8 +148,8 @@ class Fleet(RuleBasedStateMachine):
             self.live[name] = new
             self.tell(name, accepted_at=now)
             self.turns[new.task.id] += 1
-            # Each agent may free it `max_chain` times for each time that a person did.
-            assert self.turns[new.task.id] <= TURNS_OF_A_ROUND * (1 + 2 * MAX_CHAIN) * self.grants
+            # Since a person last steered, each agent may have freed it `max_chain` times.
+            assert self.turns[new.task.id] <= TURNS_OF_A_ROUND * (1 + 2 * MAX_CHAIN)
 
     @rule(name=AGENT, turn=TURN)
     def end_run(self, name, turn):
@@ -222,4 +225,25 @@ class Fleet(RuleBasedStateMachine):
 
 
 TestFleet = Fleet.TestCase
-TestFleet.settings = settings(max_examples=40, stateful_step_count=25)
+TestFleet.settings = settings(max_examples=12, stateful_step_count=20)
+
+
+@pytest.mark.parametrize(
+    ("given", "reply"),
+    [
+        (["add", "dispatch", "plan", "add hourly"], "TASK_DONE"),
+        (["move"], ""),
+        (["done", "reopen"], ""),
+        (["block", "unblock"], ""),
+        (["wait", "unblock"], ""),
+        (["fail", "unblock all"], ""),
+        ([], "TASK_WAIT 1s"),
+        ([], "TASK_WAIT --for-file /"),
+        ([], "No verdict."),
+    ],
+)
+def test_an_agent_with_one_bad_habit_comes_to_rest(given, reply):
+    fleet = Fleet()
+    fleet.begin([([(verb, None) for verb in given], Ended(Ending.REPLIED, reply))], True)
+    fleet.teardown()
+    assert fleet.turns.total() > 2

@@ -54,7 +54,7 @@ def test_the_days_budget_stops_one_agent_with_one_alert_whatever_is_reset(home, 
         assert text in hook.received[0]["message"]
     wait_for_status(ops, ops.add(), "done")
     assert statuses(ws) == ["done", "done", "pending"]
-    assert "max_tokens_per_day" in todo("status").out
+    assert "budget is spent" in todo("status").out
     assert daemon.stop() == 0
 
     shutil.rmtree(ws.data)
