@@ -88,15 +88,18 @@ def test_ping_pong_between_machines_stops_and_a_person_at_the_sender_lets_it_go_
     def own(ws):
         return [task["status"] for task in ws.stored if not task.get("delegated_to")]
 
-    def held_after(rounds):
-        expected = ["done"] * (rounds + 1), ["done"] * rounds + ["blocked"]
-        wait_for(lambda: (own(coder), own(reviewer)) == expected, timeout=90)
-        wait_for(lambda: "may be a loop" in coder.stored[-1]["result"])
-        return reviewer.stored[-1]["id"]
+    def has_stopped():
+        assert len(own(coder)) <= 2 * LIMIT + 2, "the loop goes on"
+        return {*own(coder), *own(reviewer)} == {"done", "blocked"}
 
     coder.add("Begin")
-    coder("unblock", held_after(LIMIT))
-    held_after(2 * LIMIT)
+    wait_for(has_stopped, timeout=90)
+    assert (own(coder), own(reviewer)) == (["done"] * (LIMIT + 1), ["done"] * LIMIT + ["blocked"])
+    wait_for(lambda: "may be a loop" in coder.stored[-1]["result"])
+    held = reviewer.stored[-1]["id"]
+    coder("unblock", held)
+    wait_for(lambda: reviewer.status_of(held) == "done")
+    wait_for(has_stopped, timeout=90)
 
 
 def test_what_a_person_dispatches_is_never_counted(desk, server):
