@@ -3,6 +3,7 @@ import socket
 
 import pytest
 
+from agent_todo_daemon.web.board.words import WORDS
 from tests.support.board import Board
 from tests.support.daemon import QUICK_SWEEPS
 from tests.support.gateway import StandInGateway
@@ -144,6 +145,14 @@ def test_metrics_sum_runs_and_tokens_and_count_the_runs_that_report_none(home):
         wait_for(lambda: board.metric("waiting_tasks", agent="ops") == 1 and sums("local")[0])
         assert (sums("ops"), sums("local")) == ([3, 321, 0], [1, 0, 1])
         assert board.metric("run_seconds_total", agent="ops") > 0
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_examples_in_the_form_can_be_read(home, language):
+    (ws,) = home.agents("main")
+    for flag, hint in (("not-before", "start"), ("repeat", "repeat"), ("deadline", "deadline")):
+        task = ws.add("A task", f"--{flag}", WORDS[f"{hint}_hint"].render(language))
+        assert ws.show(task)[flag.replace("-", "_")]
 
 
 def test_odd_filters_get_a_page(home):

@@ -1,7 +1,10 @@
 """A task's page on the board: what it shows, and editing, moving, skipping and cancelling."""
 
+from datetime import UTC, datetime
+
 from playwright.sync_api import expect
 
+from tests.support.archive import finished, write_archive
 from tests.support.board import Board
 from tests.support.browser import press
 from tests.support.home import wait_for
@@ -40,6 +43,7 @@ def test_a_finished_task_has_its_instructions_result_runs_and_links(home, page):
     page.locator("#follow_ups a").click()
     expect(page.locator("h1")).to_have_text("reviewer finished: Review")
     page.locator("#follows_up a").click()
+    expect(page.locator("#runs li")).to_have_count(1)
     page.locator("#handed_to a").click()
     expect(page.locator("#handed_by a")).to_contain_text("coder")
     expect(page.locator("#instructions code")).to_have_text("session.py")
@@ -69,6 +73,21 @@ def test_an_edit_changes_only_what_was_typed_and_a_refused_one_comes_back(home, 
     expect(page.locator("h1")).to_have_text("Daily report")
     changed = {name for name, value in ws.show(task).items() if value != before.get(name)}
     assert changed - {"history", "revision", "updated_at"} == {"title", "priority"}
+
+
+def test_links_follow_steps_into_the_archive(home, page):
+    (ws,) = home.agents("main")
+    plan = finished(0, datetime.now(UTC))
+    old, newer = (finished(n, datetime.now(UTC), parent_id=plan["id"]) for n in (1, 2))
+    write_archive(ws, [old])
+    ws.store(plan, newer)
+    page.goto(f"{Board(home).url}/agents/main/tasks/{plan['id']}")
+    expect(page.locator("#steps a")).to_have_text(["Job 1", "Job 2"])
+    write_archive(ws, [old, newer])
+    ws.store(plan)
+    page.reload()
+    page.get_by_role("link", name="Job 2").click()
+    expect(page.locator("#plan a")).to_have_text("Job 0")
 
 
 def test_a_task_is_moved(home, page):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 from agent_todo_daemon.actions.handoffs import peer_of
 from agent_todo_daemon.actions.overview import AgentOverview
@@ -11,6 +12,8 @@ from agent_todo_daemon.core.selection import dependencies_of
 from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.web.board.site import Site
+from agent_todo_daemon.workspace.archive import Archive
+from agent_todo_daemon.workspace.files import Files
 
 
 @dataclass(frozen=True)
@@ -49,10 +52,10 @@ def other_half(site: Site, here: Located) -> Located | None:
 def relatives(here: Located, half: Located | None) -> dict[str, list[Located]]:
     """Return the lists that are not empty, each under the name of its heading."""
     overview, task, queue = here.overview, here.task, here.overview.queue
-    others = list(queue.tasks)
+    others = [other for other in queue.tasks if _points_at(other, task.id)]
     if task.is_finished:  # What an open task needs is never archived.
-        mark = task.id.encode()
-        old = overview.agent.store.archive.tasks(lambda line: mark in line)
+        search = _archived if queue.has(task.id) else _archived.__wrapped__
+        old = search(overview.agent.workspace, task.id, tuple(other.id for other in others))
         others[:0] = (other for other in old if not queue.has(other.id))
     about = task.source.removeprefix("task:") if task.source.startswith("task:") else ""
     named = {
@@ -74,6 +77,19 @@ def relatives(here: Located, half: Located | None) -> dict[str, list[Located]]:
         for name, tasks in found.items()
         if tasks
     }
+
+
+def _points_at(other: Task, task_id: str) -> bool:
+    ids = (other.parent_id, other.next_id, other.wait_task, *other.depends_on)
+    return task_id in ids or other.source == f"task:{task_id}"
+
+
+@lru_cache(maxsize=16)
+def _archived(workspace: str, task_id: str, live_ids: tuple[str, ...]) -> list[Task]:
+    """A live page is drawn again and again. This changes only when one of `live_ids` leaves."""
+    mark = task_id.encode()
+    old = Archive(Files(workspace)).tasks(lambda line: mark in line)
+    return [other for other in old if _points_at(other, task_id)]
 
 
 def consequences(here: Located, half: Located | None) -> Consequences:

@@ -40,7 +40,8 @@ def task_page(request: Request, refusal: Refusal | None = None, step: str = "") 
     at_work = half if half and task.is_delegated else here
     owner = agent.owner_of(task)
     cost = Totals()
-    for run in task.runs:
+    runs = [*task.runs, *(half.task.runs if half and task.delegated_to else ())]
+    for run in runs:
         cost.add_run(run)
     is_briefed = not task.is_finished and not task.is_delegated
     return page.draw(
@@ -52,6 +53,7 @@ def task_page(request: Request, refusal: Refusal | None = None, step: str = "") 
         criteria=_criteria(task),
         checks=owner.policy.checks_for(task.checks),
         attempts_allowed=attempts_allowed(task, agent.policy),
+        runs=runs,
         cost=cost,
         receivers=_receivers(at_work),
         brief=is_briefed and agent.brief(queue, task, language),
