@@ -109,12 +109,15 @@ def sum_by_day(
             return []
         return period.totals_for(moment.astimezone(zone).date(), agent_id)
 
+    sharing = (spec for agent in agents for spec in agent.registry.sharing(agent.workspace))
+    names = {spec.id: spec.known_as()[0] for spec in sharing}
     for _, agent_id, task in _tasks(agents, search):
         if task.status == Status.DONE and (task.relayed or not task.delegated_to):
             for totals in totals_at(task.completed_at, agent_id):
                 totals.done += 1
         for run in task.runs:
-            for totals in totals_at(run.started_at and (run.ended_at or run.started_at), agent_id):
+            runner = names.get(run.agent_id, agent_id)  # Agents that share a queue swap tasks.
+            for totals in totals_at(run.started_at and (run.ended_at or run.started_at), runner):
                 totals.add_run(run)
     return period
 

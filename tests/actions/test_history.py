@@ -16,7 +16,7 @@ NOW = datetime.now(UTC).replace(microsecond=0)
 
 def fleet():
     registry = loaded_config().registry
-    return [Agent(registry, spec, pytest.fail) for spec in registry.specs]
+    return [Agent(registry, spec, pytest.fail) for spec in registry.workspaces().values()]
 
 
 def found(**search):
@@ -72,6 +72,17 @@ def test_a_hand_off_counts_once_at_the_agent_that_did_it(home):
     ops("done", coder("dispatch", "Deploy", "--to-agent", "ops", "--json").json["id"])
     period = sum_by_day(fleet(), NOW.date(), NOW.date() + timedelta(1), UTC)
     assert {name: totals.done for name, totals in period.agents.items()} == {"ops": 1}
+
+
+def test_a_run_counts_for_the_agent_that_ran_it_in_a_shared_queue(home):
+    ws = home.workspace("shared")
+    home.settings(json.dumps({"agents": {name: {"workspace": str(ws.path)} for name in "ab"}}))
+    task = finished(1, NOW, owner_agent_id="b")
+    task["runs"][0]["agent_id"] = "a"
+    ws.store(task)
+    period = sum_by_day(fleet(), NOW.date(), NOW.date(), UTC)
+    sums = {name: (totals.done, totals.tokens) for name, totals in period.agents.items()}
+    assert sums == {"a": (0, 100), "b": (1, 0)}
 
 
 def test_an_archive_is_never_held_in_memory(home):

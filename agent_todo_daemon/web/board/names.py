@@ -57,6 +57,7 @@ EVENTS = {
     "series stopped": Phrase("Series stopped"),
     "delegated": Phrase("Delegated"),
     "moved": Phrase("Moved"),
+    "passed on": Phrase("Moved"),
     "found again": Phrase("Receiver found again"),
     "missing at the receiver": Phrase("Sent again"),
     "not delivered": Phrase("Not delivered"),
