@@ -78,12 +78,21 @@ def renew_lease(task: Task, run: Run, active_at: datetime, policy: Policy, now: 
         task.lease_began_at = active_at
 
 
-def keep_while_unseen(queue: Queue, policy: Policy, now: datetime) -> None:
+def keep_while_unseen(task: Task, run: Run, policy: Policy, now: datetime) -> None:
     """A lease that ran out while no daemon watched says nothing of the run, which is asked."""
-    if found := open_run_in(queue):
-        task, run = found
-        if has_task(task, run) and task.is_started and lease_end(task, policy) <= now:
-            task.lease_began_at = now
+    if has_task(task, run) and lease_end(task, policy) <= now:
+        task.lease_began_at = now
+
+
+def is_from_before_runs(task: Task) -> bool:
+    """Tell whether a release that had no runs started it, in the agent's main session."""
+    return task.is_started and not task.starts
+
+
+def ask_instead_of_redoing(task: Task, policy: Policy, now: datetime) -> None:
+    """At the end of such a task's lease the work may be done, so the agent gets a nudge."""
+    if is_from_before_runs(task) and not task.awaits_verdict and lease_end(task, policy) <= now:
+        task.awaits_verdict, task.lease_began_at = True, now
 
 
 def close(run: Run, outcome: str, words: str, now: datetime) -> None:

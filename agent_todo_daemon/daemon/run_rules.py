@@ -11,6 +11,7 @@ from agent_todo_daemon.agents.registry import AgentSpec
 from agent_todo_daemon.agents.state import AgentState
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.runs import is_from_before_runs
 from agent_todo_daemon.core.selection import next_ready, running_task, takes_work
 from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.core.wakes import WakeLog
@@ -86,8 +87,8 @@ class RunRules:
         if runtime == "run":
             return RunPlan(runtime)
         if not task.chat:
-            session = self._context.openclaw.session_for(spec.id, task.id, spec.policy.session)
-            return RunPlan(runtime, session)
+            mode = "main" if is_from_before_runs(task) else spec.policy.session
+            return RunPlan(runtime, self._context.openclaw.session_for(spec.id, task.id, mode))
         from agent_todo_daemon.chats.runs import context_for, session_for
 
         owner = self._agent.open(spec)

@@ -80,7 +80,7 @@ class RunManager:
         """Return what the next pass is to record. Call this before `planner`."""
         if self._live:
             return [self._live.news(self.agent)]
-        return [self._keep_unseen_run, *([self._excuse_delay] if self._is_held_back() else [])]
+        return [self._spare_unseen_work, *([self._excuse_delay] if self._is_held_back() else [])]
 
     def planner(self) -> Planner | None:
         """Take a slot for the next pass, if a run could start after it."""
@@ -153,8 +153,14 @@ class RunManager:
         is_held = self.is_busy or self._outage.is_on or self._held_until()
         return bool(is_held) and self._rules.uses_runs()
 
-    def _keep_unseen_run(self, queue: Queue, now: datetime) -> None:
-        runs.keep_while_unseen(queue, self.agent.policy, now)
+    def _spare_unseen_work(self, queue: Queue, now: datetime) -> None:
+        """Before a lease ends, ask about work that this daemon has not watched."""
+        if not (task := running_task(queue)) or not task.is_started:
+            return
+        if run := task.open_run:
+            runs.keep_while_unseen(task, run, self.agent.policy, now)
+        elif self._context.loaded.runtime_for(self.agent.owner_of(task)) == "openclaw":
+            runs.ask_instead_of_redoing(task, self.agent.policy, now)
 
     def _excuse_delay(self, queue: Queue, now: datetime) -> None:
         """An agent that gets no run cannot be called silent."""

@@ -3,6 +3,8 @@
 import shutil
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from tests.support.daemon import QUICK_RETRIES, QUICK_SWEEPS, Daemon
 from tests.support.fleet import held_in, notes, outcomes, reaches, stored
 from tests.support.home import run, todo, wait_for, write
@@ -97,6 +99,21 @@ def test_a_task_that_was_started_with_no_run_is_left_to_whoever_has_it(fleet):
     ws("done", old)
     reaches(ws, following, "done")
     assert fleet.titles == ["Witness", "Next"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [("It is sent.\nTASK_DONE", "done"), ("Hm?", "blocked"), ("TASK_FAILED", "pending")],
+)
+def test_a_task_from_before_the_upgrade_is_asked_about_and_not_redone(openclaw, answer, status):
+    (ws,) = openclaw.agents("ops")
+    began = (datetime.now(UTC) - timedelta(hours=3)).isoformat()
+    old = {"id": "old", "title": "Send", "status": "running", "attempts": 1}
+    ws.store(old | dict.fromkeys(("claimed_at", "started_at", "lease_began_at", "heard_at"), began))
+    openclaw.script(answer)
+    run("agent-todo-daemon", "--once")
+    assert (openclaw.titles, ws.status_of("old"), ws.show("old")["attempts"]) == ([], status, 1)
+    assert [turn["sessionKey"] for turn in openclaw.gateway.turns] == ["agent:ops:main"]
 
 
 def test_a_copy_of_the_settings_gives_no_second_daemon_on_a_workspace(home, command):
