@@ -55,10 +55,10 @@ def collect(agent: Agent, queue: Queue, now: datetime) -> None:
             for record in group:
                 if not (peer and theirs):
                     _strand(agent, queue, record, now)
-                elif task := theirs.lookup(record.id):
-                    _take_report(agent, queue, record, peer, task, now)
-                else:
+                elif not (task := theirs.lookup(record.id)):
                     handoff.offer_again(queue, record, agent.policy, now)
+                elif not handoff.is_held_back(theirs, task, now):
+                    _take_report(agent, queue, record, peer, task, now)
 
 
 def owed_by_peer(queue: Queue, now: datetime) -> dict[tuple[str, str], list[Task]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agent_todo_daemon.actions import adding, steering
+from agent_todo_daemon.actions import adding
 from agent_todo_daemon.actions.causes import Caller
 from agent_todo_daemon.actions.dispatch import dispatch_by_name
 from agent_todo_daemon.cli.arguments import DETAIL_NAMES
@@ -32,6 +32,8 @@ def add(call: Call) -> Reply:
 
 
 def edit(call: Call) -> Reply:
+    from agent_todo_daemon.actions import steering  # `add` is spared this import.
+
     details = _details(call, "title")
     if not details:
         raise WrongUsage("No change was given.", "`agent-todo edit --help` lists the flags.")

@@ -44,7 +44,9 @@ def reopen(call: Call) -> Reply:
 
 def move(call: Call) -> Reply:
     task = steering.move(call.agent, call.args.id, call.args.to_agent, Caller.of_process())
-    return announce("✅ task moved", task, title=task.title, to_agent=task.owner_agent_id)
+    return announce(
+        "✅ task moved", task, title=task.title, to_agent=task.moved_to or task.owner_agent_id
+    )
 
 
 def skip(call: Call) -> Reply:

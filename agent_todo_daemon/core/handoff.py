@@ -82,12 +82,11 @@ def reassign(queue: Queue, task: Task, owner: str, now: datetime) -> None:
 
 
 def is_held_back(queue: Queue, record: Task, now: datetime) -> Phrase | None:
-    """Say what must end at the sender before the receiver hears of this task."""
-    if not record.is_delegated or record.delivered:
-        return None
-    if record.open_run and task_in_run(queue, now) is record:
+    """Say what must end in this queue before the other side hears of this task."""
+    is_unsent = record.is_delegated and not record.delivered
+    if (is_unsent or record.moved_to) and record.open_run and task_in_run(queue, now) is record:
         return Phrase("its last run here is being stopped")
-    return held_by(queue, record, now)
+    return held_by(queue, record, now) if is_unsent else None
 
 
 def owed_deliveries(queue: Queue, now: datetime) -> list[Task]:

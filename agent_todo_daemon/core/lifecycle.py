@@ -230,6 +230,7 @@ def pass_on(queue: Queue, task: Task, receiver: str, policy: Policy, now: dateti
     """End a task that was handed to us, so that its sender hands it to `receiver`."""
     task.result = Phrase("moved to {agent}", agent=receiver).render(policy.language)
     task.moved_to = receiver
+    _take_from_run(task, "moved", now)
     _move(queue, task, Status.CANCELLED, "passed on", now)
 
 

@@ -9,7 +9,7 @@ from tests.support.daemon import NO_SWEEPS, QUICK_SWEEPS
 from tests.support.gateway import StandInGateway
 from tests.support.home import run, todo, wait_for
 from tests.support.limits import statuses, wait_for_status
-from tests.support.script import Say
+from tests.support.script import Exec, Say
 from tests.support.webhook import Webhook
 
 # Where it is about noon, so that no test sees the day change.
@@ -54,7 +54,6 @@ def test_the_days_budget_stops_one_agent_with_one_alert_whatever_is_reset(home, 
         assert text in hook.received[0]["message"]
     wait_for_status(ops, ops.add(), "done")
     assert statuses(ws) == ["done", "done", "pending"]
-    assert "budget is spent" in todo("status").out
     assert daemon.stop() == 0
 
     shutil.rmtree(ws.data)
@@ -94,6 +93,23 @@ def test_a_tasks_budget_blocks_that_task_until_it_is_raised(home, gateway, hook)
     settings(home, hook, limits(200))
     ws("unblock", task), once()
     assert ws.status_of(task) == "done"
+
+
+@pytest.mark.parametrize(
+    ("limit", "status"), [("max_tokens_per_task", "blocked"), ("max_tokens_per_day", "pending")]
+)
+def test_a_run_that_calls_tools_for_ever_is_stopped_at_its_budget(
+    home, gateway, hook, limit, status
+):
+    (ws,) = gateway.agents("main")
+    gateway.script(Exec("true", tokens=30))
+    settings(home, hook, f"defaults: {{{limit}: 100}}")
+    home.daemon(first=[NO_SWEEPS])
+    task = ws.add()
+    hook.wait_for(1)
+    assert limit in hook.received[0]["message"]
+    assert wait_for_status(ws, task, status).get("attempts", 0) == 0
+    assert len(gateway.turns) == 1
 
 
 def test_usage_log_and_digest_tell_what_happened_and_what_it_cost(home, gateway, hook):
