@@ -172,6 +172,8 @@ def _commands(task: Task, command: str, policy: Policy, language: str) -> list[s
             lease=duration_text(lease_length(task, policy)),
         ),
         line("progress", "--note", Phrase("how far you are")) + attempt,
+        Phrase("To put it aside at no cost, for a time or with --for-pid N until a job ends:"),
+        f"{command} wait {shlex.quote(task.id)} --until 10m{attempt}",
     ]
     if task.promise:
         lines += [

@@ -37,7 +37,7 @@ def test_notes_and_results_stay_within_20_000_characters(openclaw):
         assert f"agent-todo show {task[:8]}" in earlier
 
 
-@pytest.mark.parametrize("verb", ["fail", "block", "progress"])
+@pytest.mark.parametrize("verb", ["fail", "block", "progress", "wait"])
 def test_a_command_from_an_attempt_that_is_over_does_not_hit_the_next(home, ws, verb):
     home.settings("defaults: {retry_after: 0}")
     task = ws.add()
@@ -47,6 +47,12 @@ def test_a_command_from_an_attempt_that_is_over_does_not_hit_the_next(home, ws, 
     with pytest.raises(AssertionError, match="attempt"):
         run_as_printed(old_brief, verb)
     assert (ws.status_of(task), ws.show(task)["attempts"]) == ("running", 2)
-    assert len(notes(ws.show(task), "late note")) == 1
+    assert len(notes(ws.show(task), "late note")) == (verb != "wait")
     run_as_printed(old_brief, "done")
     assert ws.status_of(task) == "done"
+
+
+def test_the_briefs_wait_command_runs_as_printed(ws):
+    task = ws.add()
+    run_as_printed(ws("start").out, "wait")
+    assert (ws.status_of(task), ws.show(task)["attempts"], ws.next_title()) == ("pending", 0, None)

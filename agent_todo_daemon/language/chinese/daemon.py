@@ -3,6 +3,7 @@
 TABLE = {
     "Result": "结果",
     "Unexpected {error}": "意外错误 {error}",
+    "To put it aside at no cost, for a time or with --for-pid N until a job ends:": "要零成本地暂时搁置它（等一段时间，或用 --for-pid N 等某个作业结束）：",
     "It waits for another agent's run to end: max_runs is {limit}.": "它在等其他 agent 的运行结束：max_runs 是 {limit}。",
     "its last run failed. {error}": "它上一次运行失败了。{error}",
     "its run is out of sight: {error}": "看不到它的运行：{error}",
