@@ -27,6 +27,7 @@ DOUBT_SECONDS = 15.0  # After an answer that was lost, or an error of the chat s
 QUEUED_SECONDS = 15 * 60.0  # After OpenClaw has queued it for a service that it cannot reach.
 
 _GIVE_UP_SECONDS = 3 * 86400
+_RECEIPT_TRIES = 4
 _ROWS_SEARCHED = 200
 _HTTP_ERROR = re.compile(r"\b[45]\d\d\b")
 
@@ -89,6 +90,18 @@ class AlertChat:
                 self._unanswered.pop(text, None)
                 raise
         self._unanswered.pop(text, None)
+
+
+def send_receipt(gateway: Gateway, route: Route, session: str, text: str) -> None:
+    """A few quick tries are enough, since the result follows. On IRC, two sends can collide."""
+    for tries_left in reversed(range(_RECEIPT_TRIES)):
+        try:
+            send(gateway, route, session, text, new_id())
+            return
+        except Rejected as error:
+            if _hold_after(error) or not tries_left:
+                raise
+            time.sleep(1)
 
 
 def send_once(

@@ -92,13 +92,12 @@ def _take_reply(
 def _say(call: Call, route: Route, session: str, text: str) -> str:
     """Send a receipt that could not be added to its reply."""
     from agent_todo_daemon.agents.discovery import load_config
-    from agent_todo_daemon.chats.sending import send
-    from agent_todo_daemon.core.task import new_id
+    from agent_todo_daemon.chats.sending import send_receipt
     from agent_todo_daemon.runtimes.openclaw import OpenClawRuntime
 
     runtime = OpenClawRuntime(load_config(call.locator.origin()), lambda: None)
     try:
-        send(runtime.gateway, route, session, text, new_id())
+        send_receipt(runtime.gateway, route, session, text)
     finally:
         runtime.close()
     return ""

@@ -70,9 +70,13 @@ def show(call: Call) -> Reply:
 
 
 def why(call: Call) -> Reply:
+    from agent_todo_daemon.actions.hindrance import hindrance_of
+
     queue = queries.settled(call.agent)
     task = queue.find(call.args.id)
     text = call.say(explain(queue, task, call.agent.policy, call.agent.now()))
+    if held := hindrance_of(call.agent, queue, task):
+        text += f" {call.say(held)}"
     return Reply(all_fields(task) | {"why": text}, text)
 
 

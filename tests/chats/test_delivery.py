@@ -9,7 +9,7 @@ from unittest import mock
 import pytest
 
 from agent_todo_daemon.openclaw.chat_sessions import GUARD_METHOD, chat_session, reference_in
-from tests.support.chat import SWITCHED_ON, ChatService, Room, chats_folder
+from tests.support.chat import SWITCHED_ON, ChatService, Room, chat_event, chats_folder
 from tests.support.daemon import NO_SWEEPS, QUICK_RETRIES
 from tests.support.gateway import NEW, OLD, Refusal, StandInGateway
 from tests.support.home import wait_for
@@ -288,6 +288,16 @@ def test_what_openclaw_has_queued_is_not_sent_again_and_holds_up_no_other(
     service.arrive(queued)
     wait_until_nothing_is_owed(main)
     assert len(gateway.called("send")) == 2
+
+
+def test_a_separate_receipt_is_tried_again_if_the_channel_refuses_it(service, room):
+    def refuse_once(_):
+        service.before = lambda _: None
+        raise Refusal("Error: IRC login failed (433): Nickname already in use", "UNAVAILABLE")
+
+    service.before = refuse_once
+    chat_event({"type": "say", "chat": room.route, "session": room.session, "text": "⏰ Soon"})
+    assert service.heard(room) == ["⏰ Soon"]
 
 
 def test_an_alert_goes_to_a_chat(home, service, main):

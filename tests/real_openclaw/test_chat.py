@@ -97,7 +97,7 @@ def telegram(world, sender=OWNER, is_direct=False):
         lambda text, by=sender, **more: service.say(by, chat, text, topic, **more),
         lambda: [message["text"] for message in service.messages(chat, topic)],
     )
-    place.last_message = lambda: service.messages(chat, topic)[-1]
+    place.message = lambda text: next(m for m in service.messages(chat, topic) if text in m["text"])
     return place
 
 
@@ -106,7 +106,9 @@ def is_run(request):
 
 
 def with_shell(command, then):
-    return lambda request: then if request.results else ("exec", {"command": command})
+    """It tries once. The older generation drops a call of an unknown tool, and gives no result."""
+    steps = iter([("exec", {"command": command})])
+    return lambda _: next(steps, then)
 
 
 @pytest.fixture(scope="module", params=GENERATIONS)
@@ -175,7 +177,7 @@ def test_a_question_is_answered_by_a_reply_and_by_the_command(world):
     topic.wait_for("Which shed?")
     wait_for(lambda: not world.task(task).get("notices"), PATIENCE)
     world.script("Passed on.", work)
-    topic.say("The garden one", reply_to=topic.last_message())
+    topic.say("The garden one", reply_to=topic.message("Which shed?"))
     topic.wait_for("Which colour?")
     topic.say(f"/todo answer {task} pink", by=GUEST)
     topic.wait_for("not authorized")
@@ -218,7 +220,8 @@ def test_a_run_has_a_shell_only_if_the_senders_turn_had(world, tmp_path, where, 
 
 
 def test_a_promise_that_is_sent_by_tool_from_the_locked_room_gets_no_shell(world, tmp_path):
-    send = {"action": "send", "message": "I'll make the file and get back to you."}
+    promise = "I'll make the file and get back to you."
+    send = {"action": "send", "target": "#locked", "message": promise}
     is_new = world.gateway.version == NEW
     call = ("tool_call", {"id": "message", "args": send}) if is_new else ("message", send)
     world.script(
