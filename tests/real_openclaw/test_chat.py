@@ -4,7 +4,7 @@ import itertools
 import json
 import os
 import threading
-from datetime import datetime
+from datetime import date, datetime, timedelta
 
 import pytest
 
@@ -145,7 +145,7 @@ def world(shared_world):
 
 def test_a_timed_promise_runs_on_time_and_the_room_hears_the_result_once(world):
     world.script(
-        "I'll check the logs and remind you in 10 seconds.",
+        "I'll follow up on the logs in 10 seconds.",
         "clawbot found the logs clean. I'll look again tomorrow.\nTASK_DONE",
     )
     one = room(world, "#one")
@@ -297,26 +297,36 @@ def test_an_alert_goes_to_a_chat(world):
     assert world.model.requests == []
 
 
-def test_a_job_of_openclaws_covers_the_promise_now_and_later(world):
+def with_job(world, day, then):
     job = {
         "name": "Water the ferns",
-        "schedule": {"kind": "at", "at": "2099-01-01T09:00:00Z"},
+        "schedule": {"kind": "at", "at": f"{day}T09:00:00Z"},
         "sessionTarget": "isolated",
         "payload": {"kind": "agentTurn", "message": "Water the ferns"},
     }
-    add = {"action": "add", "job": job}
-    is_new = world.gateway.version == NEW
+    add, is_new = {"action": "add", "job": job}, world.gateway.version == NEW
     call = ("tool_call", {"id": "automations", "args": add}) if is_new else ("cron", add)
-    before, topic = len(world.main.stored), telegram(world)
-    world.script(lambda request: "I'll water the ferns tomorrow." if request.results else call)
+    return lambda request: then if request.results else call
+
+
+def test_a_job_of_openclaws_covers_the_promise_now_and_later(world):
+    before, topic, day = len(world.main.stored), telegram(world), date.today() + timedelta(30)
+    world.script(with_job(world, day, "I'll water the ferns next month."))
     topic.say("The ferns are dry")
-    topic.wait_for("tomorrow")
-    world.script("I'll water the ferns on 2099-01-01 at 09:00 UTC.")
+    topic.wait_for("next month")
+    world.script(f"I'll water the ferns on {day} at 09:00 UTC.")
     topic.say("When?")
-    topic.wait_for("2099")
+    topic.wait_for(str(day))
     world.script("I'll feed the cat tomorrow.")
     topic.ask("And the cat")
     assert [task["title"] for task in world.main.stored[before:]] == ["I'll feed the cat tomorrow."]
+
+
+def test_a_job_that_openclaw_refused_covers_nothing(world):
+    world.script(with_job(world, "2999-01-01", "I'll water the ferns tomorrow."))
+    task = telegram(world).ask("The ferns are dry")
+    assert "too far in the future" in world.model.requests[-1].results[0]
+    assert world.task(task)["title"] == "I'll water the ferns tomorrow."
 
 
 def test_the_web_chat_hears_its_result(world):

@@ -8,7 +8,7 @@ import { isOurTool } from "./mcp.js";
 import { Messages, quoted } from "./messages.js";
 import { Program } from "./program.js";
 import { isTaskSession, refusal, sessionLimits, toolsAllowed, toolsOffered } from "./rights.js";
-import { Turn, endingOf } from "./turn.js";
+import { Turn, endingOf, lastMessage } from "./turn.js";
 
 const REPLY_DELAY_MS = 2000; // The longest that a reply waits for its receipt.
 const ANSWER_DELAY_MS = 10_000;
@@ -179,9 +179,10 @@ function register(api) {
   on("agent_end", (event, { sessionKey }) => {
     shared.busy.delete(sessionKey);
     const turn = shared.running.get(sessionKey);
-    if (!turn || !event.success || event.messages.at(-1)?.stopReason === "error") return;
+    const last = lastMessage(event.messages);
+    if (!turn || !event.success || last?.stopReason === "error") return;
     shared.running.delete(sessionKey);
-    end(turn, endingOf(event.messages));
+    end(turn, endingOf(last));
     program.withdraw(sessionKey);
   });
 

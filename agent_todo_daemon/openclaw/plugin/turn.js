@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 import { chatOf } from "./messages.js";
 
 const LONGEST_TEXT = 50_000;
+const ADDS_JOB = /\bopenclaw\s+(cron|automations)\s+(add|create)\b/;
 const SILENCE = /^\s*(NO_REPLY|HEARTBEAT_OK)?\s*$/;
 
 export class Turn {
@@ -19,10 +20,11 @@ export class Turn {
   }
 
   used({ toolName, params, result, error }) {
-    if (error || result?.isError || ["error", "forbidden"].includes(result?.details?.status)) return;
+    const { status, exitCode } = result?.details ?? {};
+    if (error || result?.isError || ["error", "forbidden"].includes(status)) return;
     if (toolName === "tool_call") return; // The tool that it called has been reported already.
     const addsJob = ["cron", "automations"].includes(toolName) && params.action === "add";
-    const addsJobByShell = /\bopenclaw\s+(cron|automations)\s+(add|create)\b/.test(params.command);
+    const addsJobByShell = ADDS_JOB.test(params.command) && !exitCode;
     this.isCovered ||= addsJob || addsJobByShell || toolName === "sessions_spawn";
     // What was said before further work is no last word: the work may have kept the promise.
     this.#sentByTool = toolName === "message" && this.#isToOwnChat(params) ? params.message : "";
@@ -48,8 +50,10 @@ export class Turn {
   }
 }
 
-export function endingOf(messages) {
-  const last = messages.at(-1);
+// From 2026.8 on, OpenClaw puts its notes of the calls made through `tool_call` after the reply.
+export const lastMessage = (messages) => messages.findLast(({ role }) => role !== "custom");
+
+export function endingOf(last) {
   if (last?.role !== "assistant") return "";
   if (typeof last.content === "string") return last.content;
   return last.content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
