@@ -12,6 +12,7 @@ from benchmarks import peers
 from benchmarks.home import AGENT_TODO, Home, task, throw_away_home, write_queue
 
 ROUNDS = 40
+_SETTLED = 2  # `status` caches no queue that is newer than this.
 BARE = "python -c pass"
 # The numbers of finished and of open tasks.
 SIZES = [(100, 0), (100_000, 0), (100, 1_000), (100, 10_000)]
@@ -90,12 +91,20 @@ def status() -> None:
         with throw_away_home(1000) as home:
             for place in home.workspaces:
                 write_queue(place, [task("done") for _ in range(finished)] + [task("pending")])
-            times = []
-            for _ in range(6):
-                started = time.perf_counter()
-                home.run([AGENT_TODO, "status"], home.path)
-                times.append(time.perf_counter() - started)
+            time.sleep(_SETTLED)
+            first = _seconds(home, [AGENT_TODO, "status"])
+            pairs = [
+                (_seconds(home, [AGENT_TODO, "status"]), _seconds(home, [sys.executable, "-c", ""]))
+                for _ in range(9)
+            ]
+        later, bare = map(statistics.median, zip(*pairs, strict=True))
         print(
-            f"  1,000 workspaces, each with 1 open and {finished} finished tasks: "
-            f"{statistics.median(times[1:]):.2f} s; with no cache of the roster {times[0]:.2f} s"
+            f"  1,000 workspaces, each with 1 open and {finished} finished tasks: {later:.2f} s, "
+            f"{later / bare:.0f} times a bare interpreter; with nothing cached {first:.2f} s"
         )
+
+
+def _seconds(home: Home, arguments: list[str]) -> float:
+    started = time.perf_counter()
+    home.run(arguments, home.path)
+    return time.perf_counter() - started

@@ -56,15 +56,24 @@ def fleet() -> None:
         with throw_away_home(count) as home:
             for workspace in home.workspaces:
                 write_queue(workspace, [task("done") for _ in range(finished)])
-            with daemon_in(home, settle=0) as process:
-                first_start = process.seconds_to_start
+            print(f"  {count:,} workspaces, each with {finished} finished tasks")
+            for name in ("first start", "restart"):
+                os.sync()  # Else the daemon's first flush would wait for our own writes.
+                print(f"    {name}: {_start(home, finished)}")
             with daemon_in(home) as process:
-                print(f"  {count:,} workspaces, each with {finished} finished tasks")
-                print(
-                    f"    ready in {process.seconds_to_start:.1f} s, at first {first_start:.1f} s"
-                )
-                print(f"    idle: {_idle(home, process)}")
+                print(f"    idle: {idle([home.path], process)}")
                 print(f"    change to brief: {spread(_latencies(home, finished))}")
+
+
+def _start(home: Home, finished: int) -> str:
+    """A task waits in the workspace that the roster names last."""
+    workspace, new = home.workspaces[-1], task("pending")
+    write_queue(workspace, [*(task("done") for _ in range(finished)), new])
+    began = time.time()
+    with daemon_in(home, settle=0) as process:
+        wait_for_brief(workspace, str(new["id"]))
+        briefed = (workspace / ".agent-todo/inbox.md").stat().st_mtime - began
+    return f"waiting work is briefed in {briefed:.2f} s, ready in {process.seconds_to_start:.2f} s"
 
 
 def _latencies(home: Home, finished: int) -> list[float]:
@@ -88,15 +97,18 @@ def wait_for_brief(workspace: Path, text: str) -> None:
     wait_until(lambda: text in (workspace / ".agent-todo/inbox.md").read_text())
 
 
-def _idle(home: Home, process: psutil.Process) -> str:
+def idle(folders: list[Path], process: psutil.Process) -> str:
     def files() -> dict[object, int]:
-        return {path: path.stat().st_mtime_ns for path in home.path.rglob("*")}
+        return {path: path.stat().st_mtime_ns for each in folders for path in each.rglob("*")}
 
     files_before, cpu_before = files(), sum(process.cpu_times()[:2])
     time.sleep(IDLE_SECONDS)
     share = (sum(process.cpu_times()[:2]) - cpu_before) / IDLE_SECONDS
     written = len(files().items() - files_before.items())
-    return f"{share:.2%} of a core, {resident(process):.0f} MiB, {written} files written"
+    return (
+        f"{share:.2%} of a core, {resident(process):.0f} MiB, "
+        f"{process.num_threads()} threads, {written} files written"
+    )
 
 
 def resident(process: psutil.Process) -> float:

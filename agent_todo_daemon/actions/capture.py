@@ -52,7 +52,7 @@ def capture(
         key = f"promise {number} of {source}" if re.search(r"/reply:\S", source) else ""
         if _is_queued(queue, promise, source, key):
             continue
-        earlier = [task for task in queue.tasks if task.source == source]
+        earlier = queue.with_text("source", source)
         details = details_of(promise, earlier, promiser.spec.policy, now)
         details |= {"source": source, "key": key, "caller": by}
         if dry_run:
@@ -99,7 +99,7 @@ def _follow_up_delay(promise: Promise, earlier: list[Task], policy: Policy, now:
 
 
 def _is_queued(queue: Queue, promise: Promise, source: str, key: str) -> bool:
-    same_source = [task for task in queue.tasks if task.source == source]
+    same_source = queue.with_text("source", source)
     if any(t.promise == promise.sentence and (key or not t.is_finished) for t in same_source):
         return True
     # A task from the same reply with no promise in it was made by 1.2.1's hook, or by hand.

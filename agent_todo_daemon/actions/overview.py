@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.queue_cache import QueueCache
-from agent_todo_daemon.agents.state import Spending
+from agent_todo_daemon.agents.state import AgentState, Spending
 from agent_todo_daemon.core import upkeep
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
@@ -68,9 +68,10 @@ class AgentOverview:
 
 
 def overview_of(
-    agent: Agent, wakes: WakeLog, cache: QueueCache | None = None, spending: Spending | None = None
+    agent: Agent, state: AgentState | None, cache: QueueCache | None = None
 ) -> AgentOverview:
-    now, spending = agent.now(), spending or Spending()
+    now = agent.now()
+    wakes, spending = (state.wakes, state.spending) if state else (WakeLog(), Spending())
     troubles = []
     try:
         queue = cache.read(agent) if cache else agent.store.read()

@@ -57,11 +57,17 @@ class Snapshot:
         task = summary.running
         next_run = state.next_run if self.daemon else None
         is_soon = next_run and next_run.timestamp() - now < 86400
+        age = age_text(now - summary.running_since.timestamp()) if summary.running_since else "-"
+        has_run = state.activity == "working" and task and task.open_run
         return [
             one_line(state.agent_id),
-            self.say(ACTIVITIES[state.activity]),
+            self.say(
+                Phrase("running for {length}", length=age)
+                if has_run
+                else ACTIVITIES[state.activity]
+            ),
             f"{task.short_id} {one_line(shortened(task.title))}" if task else "-",
-            age_text(now - summary.running_since.timestamp()) if summary.running_since else "-",
+            "-" if has_run else age,
             *(
                 str(summary.counts[status] or "-")
                 for status in (Status.PENDING, Status.BLOCKED, DELEGATED)

@@ -53,9 +53,7 @@ def _snapshot(call: Call) -> Snapshot:
     daemon = running_daemon(settings)
     cache = QueueCache(settings) if len(specs) >= _LARGE_FLEET else None
     agents = [
-        overview_of(
-            Agent(registry, spec, call.warn), AgentState(settings, spec.workspace).wakes, cache
-        )
+        overview_of(Agent(registry, spec, call.warn), AgentState(settings, spec.workspace), cache)
         for spec in specs
     ]
     if cache:

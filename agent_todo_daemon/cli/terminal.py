@@ -20,7 +20,7 @@ from agent_todo_daemon.language import Phrase
 _STYLES = {"unreadable": "red", "working": "green", "claimed": "cyan", "paused": "yellow"}
 _LINES_AROUND_ROWS = 6
 _FEWEST_ROWS = 3
-_WIDEST_CELL = 14
+_WIDEST_CELL = 15
 _NARROWEST_TASK = 24
 _LEAST_NEEDED = ("delegated", "blocked", "next", "wake")
 

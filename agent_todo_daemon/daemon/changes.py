@@ -28,7 +28,9 @@ class ChangeDetector:
         """When the queue was last written before the latest pass, in seconds since the epoch."""
         return self._queue_seen[2] / 1e9 if self._queue_seen else 0.0
 
-    def has_changed(self) -> bool:
+    def has_changed(self, only_the_queue: bool = False) -> bool:
+        if only_the_queue:
+            return self._seen is None or self.has_new_queue()
         return self._seen != self._fingerprints()
 
     def has_new_queue(self) -> bool:

@@ -7,6 +7,7 @@ import math
 import os
 import signal
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
@@ -28,6 +29,8 @@ _CONFIG = "config"  # A subject of the watcher. The others are workspaces, which
 _SETTLE_AFTER_SAVE = 0.2
 _SETTLE_AFTER_REMOVAL = 1.0  # Writing into a folder that is being deleted would stop the deletion.
 _CLOCK_JUMP = 1.0
+_FIRST_PASSES_IN_A_ROW = 10
+_SWEPT_WHOLE = 100
 
 
 class Daemon(BaseLoop):
@@ -41,6 +44,7 @@ class Daemon(BaseLoop):
         self._watcher = Watcher(partial(self._call_soon, self._file_changed))
         self._ticker = Ticker(partial(self._call_soon, self._tick))
         self._next_sweep = self._next_ping = 0.0
+        self._sweeps = 0
         self._clock_offset = time.time() - time.monotonic()
 
     def run(self) -> int:
@@ -48,8 +52,7 @@ class Daemon(BaseLoop):
         save_faults(self._context.loaded.registry.origin.settings, [], is_once=True)
         self._reconcilers.introduce()
         self._follow_config()
-        self._reconcile_what_is_due()
-        self._context.slots.open()
+        self._make_first_passes()
         self._save_faults()
         self._notifier.send("READY=1")
         log.info("ready, with pid %d", os.getpid())
@@ -58,7 +61,7 @@ class Daemon(BaseLoop):
             self._take_calls(max(min(until_chore, self._seconds_until_due()), 0))
             self._notice_clock_jump()
             self._sweep_if_due()
-            self._reconcile_what_is_due()
+            self._reconcile_each(self._what_is_due())
             self._save_faults()
         self._notifier.send("STOPPING=1")
         self._ticker.stop()
@@ -66,6 +69,19 @@ class Daemon(BaseLoop):
         self._shut_down()
         log.info("stopped")
         return 0
+
+    def _make_first_passes(self) -> None:
+        """Start the work that is waiting, and keep it going while idle workspaces get a pass."""
+        served = self._reconcilers.by_workspace
+        busy = {at: None for at, each in served.items() if each.agent.store.may_have_work()}
+        idle = [at for at in served if at not in busy]
+        self._reconcile_each(busy)
+        self._context.slots.open()
+        for first in range(0, len(idle), _FIRST_PASSES_IN_A_ROW):
+            self._take_calls(0)
+            now = time.time()
+            self._reconcile_each([at for at in busy if self._due.get(at, math.inf) <= now])
+            self._reconcile_each(idle[first : first + _FIRST_PASSES_IN_A_ROW])
 
     def _file_changed(self, subject: str, is_removal: bool) -> None:
         soon = _SETTLE_AFTER_SAVE if subject == _CONFIG else 0
@@ -94,8 +110,11 @@ class Daemon(BaseLoop):
         if not self._integrations.are_all_started:
             self._integrations.follow()
         self._digest.send_if_due()
-        for reconciler in self._reconcilers:
-            if reconciler.changes.has_changed():
+        # In a large fleet each sweep looks at every queue, but at the other files only in turn.
+        self._sweeps += 1
+        turns = math.ceil(len(self._reconcilers.by_workspace) / _SWEPT_WHOLE)
+        for place, reconciler in enumerate(self._reconcilers, start=self._sweeps):
+            if reconciler.changes.has_changed(only_the_queue=place % turns != 0):
                 self._pass_in(0, reconciler.agent.workspace)
 
     def _restore_state(self) -> None:
@@ -106,8 +125,8 @@ class Daemon(BaseLoop):
             for reconciler in self._reconcilers:
                 reconciler.state.save()
 
-    def _reconcile_what_is_due(self) -> None:
-        for subject in self._what_is_due():
+    def _reconcile_each(self, subjects: Iterable[str]) -> None:
+        for subject in subjects:
             if self._is_stopping:
                 return
             self._due.pop(subject, None)

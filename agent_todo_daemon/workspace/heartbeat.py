@@ -111,7 +111,8 @@ class HeartbeatFile(MarkedText):
         super().__init__(self._original or b"", files.path(HEARTBEAT))
 
     def write(self, data: bytes) -> None:
-        with self._files.replacing(HEARTBEAT, data, mode=0o666):
+        # A new file holds nothing of the user's, so a crash may lose it.
+        with self._files.replacing(HEARTBEAT, data, durable=self.exists, mode=0o666):
             # Editors take no lock, so look again at the last moment.
             if not self._files.holds(HEARTBEAT, self._original):
                 raise Busy("{path} was being saved by someone else.", "Try again.", path=self._name)

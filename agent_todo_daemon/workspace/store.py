@@ -58,6 +58,13 @@ class Store:
         queue.lost = _missing(queue, [task for task in lost if not task.is_finished])
         return Snapshot(queue, data, other_keys, is_indexed=bool(indexed))
 
+    def may_have_work(self) -> bool:
+        """Guess, without parsing the queue, whether a task is pending or running."""
+        with suppress(AgentTodoError):
+            data = self.files.read(TASKS, LARGEST_QUEUE) or b""
+            return b'"pending"' in data or b'"running"' in data
+        return False
+
     def locked(self, timeout: float = TIMEOUT) -> AbstractContextManager[int]:
         return self.files.locked(LOCK, timeout)
 

@@ -45,7 +45,7 @@ class ChatIntegration(Integration):
 
     def after_pass(self, reconciler: Reconciler, result: PassResult | None) -> float:
         until = self._channel.caught_up_at
-        is_holding = result and time.time() < until and any(map(_owes_stall, result.queue.tasks))
+        is_holding = result and time.time() < until and any(map(_owes_stall, result.queue.active()))
         return until if is_holding else math.inf
 
 
@@ -70,7 +70,7 @@ class ChatChannel:
                 f"a message to the chat of {task.short_id} ({kind_of(owed)})",
                 Notice(task, owed, texts.is_news(queue, task, kind_of(owed))),
             )
-            for task in queue.tasks
+            for task in queue.active()
             for owed in task.notices_owed
             if task.chat and not (_owes_stall(task) and (is_catching_up or task.open_run))
         ]

@@ -11,7 +11,6 @@ from agent_todo_daemon.actions.overview import AgentOverview, overview_of
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.registry import AgentSpec, Registry
 from agent_todo_daemon.agents.state import AgentState
-from agent_todo_daemon.core.wakes import WakeLog
 from agent_todo_daemon.errors import AgentTodoError, NotFound
 from agent_todo_daemon.openclaw import plain_id
 from agent_todo_daemon.paths import file_name_for
@@ -46,9 +45,7 @@ class Site:
         return Agent(self.registry, spec, warn, _LOCK_TIMEOUT)
 
     def overview(self, agent: Agent) -> AgentOverview:
-        if state := self._states.get(agent.workspace):
-            return overview_of(agent, state.wakes, spending=state.spending)
-        return overview_of(agent, WakeLog())
+        return overview_of(agent, self._states.get(agent.workspace))
 
     def address(self, agent: Agent, task_id: str = "") -> str:
         """Return the path of an agent's page, or of one of its tasks'."""
