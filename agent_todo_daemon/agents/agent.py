@@ -85,5 +85,5 @@ class Agent:
         make_folder(self.workspace)
 
     def brief(self, queue: Queue, task: Task | None, language: str = "") -> str:
-        policy = self.policy
-        return render_brief(queue, task, self.command, policy, language or policy.language)
+        policy = self.owner_of(task).policy if task else self.policy
+        return render_brief(queue, task, self.command, policy, language or self.policy.language)

@@ -199,3 +199,12 @@ def test_a_workspace_keeps_its_settings_across_a_change_of_version(home, ws):
     assert __version__ in cache.read_text()
     write(cache, cache.read_text().replace(__version__, "0.0.1"))
     assert ws.show(ws.add())["created_at"].endswith("+08:00")
+
+
+def test_a_brief_names_the_checks_of_the_tasks_owner_in_a_shared_workspace(home, ws):
+    alpha = "{workspace: ~/ws, always_check: [a]}"
+    beta = "{workspace: ~/ws, always_check: [b]}"
+    checks = "{checks: {a: [sh], b: [sh]}}"
+    home.settings(f"defaults: {checks}\nagents: {{alpha: {alpha}, beta: {beta}}}")
+    todo("add", "Beta's", "--agent", "beta")
+    assert "these checks pass: b." in todo("start", "--agent", "beta").out
