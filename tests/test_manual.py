@@ -1,6 +1,7 @@
 import json
 import os
 import re
+from datetime import datetime
 
 import pytest
 
@@ -8,7 +9,7 @@ from agent_todo_daemon.cli.arguments import COMMANDS, EVERYWHERE
 from agent_todo_daemon.settings import SCHEMA
 from tests.support.home import ROOT, SCRIPTS, run, todo, wait_for
 
-PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 
 def text_of(name):
@@ -27,22 +28,32 @@ def shell(script):
     return run("bash", "-ec", script, env=os.environ | {"PATH": f"{SCRIPTS}:{os.defpath}"})
 
 
-def test_the_readmes_walk_through(home):
+@pytest.mark.parametrize(
+    ("page", "heading", "title", "step"),
+    [
+        ("README.md", "A first task", "Write the release notes", "build"),
+        ("README.zh.md", "第一个任务", "写发布说明", "构建"),
+    ],
+)
+def test_the_readmes_walk_through(home, page, heading, title, step):
     home.daemon()
     ws = home.workspace(".local/share/agent-todo/workspace")
-    adding, finishing, planning = blocks(section("README.md", "A first task"), "sh")
+    adding, finishing, planning = blocks(section(page, heading), "sh")
     add, look = adding.splitlines()
     shell(add)
     wait_for(lambda: "EXECUTE_NOW" in ws.inbox)
-    assert "title: Write the release notes" in shell(look).out
-    assert "They are in CHANGES.md" in shell(finishing).out
+    assert f"title: {title}" in shell(look).out
+    assert "CHANGES.md" in shell(finishing).out
     assert "The daemon is running" in shell(planning).out
-    wait_for(lambda: "next_action: build" in ws.inbox)
+    wait_for(lambda: f"next_action: {step}" in ws.inbox)
 
 
-def test_the_chinese_readmes_commands():
-    shell(*blocks(section("README.zh.md", "使用"), "sh"))
-    assert len(todo("list", "--json").json) == 7
+@pytest.mark.parametrize("page", ["README.md", "README.zh.md"])
+def test_the_readmes_promise_is_kept_in_ten_minutes(page):
+    reply = re.search("agent   (.*)", text_of(page))[1]
+    (task,) = todo("capture", reply, "--json").json
+    due, made = (datetime.fromisoformat(task[name]) for name in ("not_before", "created_at"))
+    assert round((due - made).total_seconds() / 60) == 10
 
 
 def test_the_python_example():
