@@ -79,13 +79,13 @@ class Consumer:
             reason = str(error.cause)
         agent = named
         if not named or message.kind == REPORT or message.was_taken:
-            everyone = [_open(registry, spec) for spec in registry.workspaces().values()]
+            everyone = (_open(registry, spec) for spec in registry.workspaces().values())
             agent = await asyncio.to_thread(holder_of, message, named, everyone)
         if agent:
             await self._take(agent, message, is_first_try=received.metadata.num_delivered == 1)
         elif message.kind == OFFER and message.was_taken:
             await self._publish(loss_of(message, named, language))
-        elif named:  # A result waits for a workspace that is away, and for nothing else.
+        elif named:  # The result waits if the workspace is away, and is ignored if it is not.
             await self._take(named, message, is_first_try=False)
         else:
             if message.kind == OFFER:

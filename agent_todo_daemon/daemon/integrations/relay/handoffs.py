@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 
@@ -22,7 +23,7 @@ from agent_todo_daemon.errors import AgentTodoError, NotFound
 from agent_todo_daemon.language import Phrase
 
 
-def holder_of(message: Message, named: Agent | None, others: list[Agent]) -> Agent | None:
+def holder_of(message: Message, named: Agent | None, others: Iterable[Agent]) -> Agent | None:
     """Return the agent whose queue has our half of the hand-off. It may have been renamed."""
     if named and _has_half(named, message):
         return named
