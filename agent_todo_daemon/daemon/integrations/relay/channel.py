@@ -48,7 +48,9 @@ class RelayChannel:
         deliveries = []
         for task in relayed:
             receipt = self._receipt(task, stream) if task.is_delegated else ""
-            if task.id in owed or (task.delivered and not task.relayed_in.startswith(receipt)):
+            # One that has had no answer yet is still with the broker, if that is the same.
+            expected = receipt if task.delegated_status else receipt[: len(stream)]
+            if task.id in owed or (task.delivered and not task.relayed_in.startswith(expected)):
                 deliveries.append(_delivery(source, queue, task, receipt))
         return deliveries
 

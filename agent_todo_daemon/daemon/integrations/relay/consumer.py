@@ -14,7 +14,6 @@ from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.discovery import LoadedConfig
 from agent_todo_daemon.agents.registry import AgentSpec, Registry
 from agent_todo_daemon.daemon.integrations.relay.handoffs import (
-    holder_of,
     loss_of,
     refusal_of,
     take_message,
@@ -22,7 +21,6 @@ from agent_todo_daemon.daemon.integrations.relay.handoffs import (
 from agent_todo_daemon.daemon.integrations.relay.messages import (
     LARGEST,
     OFFER,
-    REPORT,
     Message,
     agent_of,
 )
@@ -77,30 +75,22 @@ class Consumer:
             if not self._is_roster_known:
                 raise
             reason = str(error.cause)
-        agent = named
-        if not named or message.kind == REPORT or message.was_taken:
-            everyone = (_open(registry, spec) for spec in registry.workspaces().values())
-            agent = await asyncio.to_thread(holder_of, message, named, everyone)
+        everyone = (_open(registry, spec) for spec in registry.workspaces().values())
+        try:
+            agent = await asyncio.to_thread(take_message, message, named, everyone)
+        except NotFound:  # The offer stays with the broker, and its sender hears why, once.
+            if message.kind == OFFER and received.metadata.num_delivered == 1:
+                await self._publish(loss_of(message, named, language))
+            raise
         if agent:
-            await self._take(agent, message, is_first_try=received.metadata.num_delivered == 1)
-        elif message.kind == OFFER and message.was_taken:
+            what = f"{message.kind} of {message.task.short_id} from {message.sender}"
+            log.info("%s: took the %s", one_line(agent.spec.id), one_line(what))
+        elif message.was_taken:
             await self._publish(loss_of(message, named, language))
-        elif named:  # The result waits if the workspace is away, and is ignored if it is not.
-            await self._take(named, message, is_first_try=False)
-        else:
+        elif not named:
             if message.kind == OFFER:
                 await self._publish(refusal_of(message, language))
             _set_aside(received, reason)
-
-    async def _take(self, agent: Agent, message: Message, is_first_try: bool) -> None:
-        try:
-            await asyncio.to_thread(take_message, agent, message)
-        except NotFound:
-            if is_first_try and message.kind == OFFER and not os.path.isdir(agent.workspace):
-                await self._publish(loss_of(message, agent, agent.policy.language))
-            raise
-        what = f"{message.kind} of {message.task.short_id} from {message.sender}"
-        log.info("%s: took the %s", one_line(agent.spec.id), one_line(what))
 
 
 def _open(registry: Registry, spec: AgentSpec) -> Agent:

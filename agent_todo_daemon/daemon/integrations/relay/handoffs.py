@@ -14,6 +14,7 @@ from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.task import MIRROR, Status, Task
 from agent_todo_daemon.daemon.integrations.relay.messages import (
+    OFFER,
     REPORT,
     Message,
     agent_of,
@@ -23,25 +24,22 @@ from agent_todo_daemon.errors import AgentTodoError, NotFound
 from agent_todo_daemon.language import Phrase
 
 
-def holder_of(message: Message, named: Agent | None, others: Iterable[Agent]) -> Agent | None:
-    """Return the agent whose queue has our half of the hand-off. It may have been renamed."""
-    if named and _has_half(named, message):
+def take_message(message: Message, named: Agent | None, everyone: Iterable[Agent]) -> Agent | None:
+    """Return the agent that took it, once the change is on disk. A duplicate makes no task.
+
+    `named` is the agent that has the receiver's name now. If the hand-off is not in its queue, the
+    receiver may have been renamed, so the others are searched.
+    """
+    is_new = message.kind == OFFER and not message.was_taken
+    is_there = named is not None and os.path.isdir(named.workspace)
+    if named and is_there and _take(named, message, may_be_new=is_new):
         return named
-    for agent in others:
-        with suppress(AgentTodoError):  # A damaged queue speaks up again once it is repaired.
-            if _has_half(agent, message):
-                return agent
+    for agent in () if named and is_new else everyone:
+        if _is_in_queue_of(agent, message) and _take(agent, message, may_be_new=False):
+            return agent
+    if named and not is_there and not message.was_taken:
+        raise NotFound("A hand-off waits for the workspace {path}.", path=named.workspace)
     return None
-
-
-def take_message(agent: Agent, message: Message) -> None:
-    """The change is on disk when this returns. A message that is known already makes no task."""
-    if not os.path.isdir(agent.workspace):
-        raise NotFound("A hand-off waits for the workspace {path}.", path=agent.workspace)
-    now = agent.now()
-    with transaction(agent, now) as queue:
-        take = _take_report if message.kind == REPORT else _take_offer
-        take(queue, message, agent.policy, now)
 
 
 def refusal_of(message: Message, language: str) -> Message:
@@ -73,8 +71,23 @@ def _answer(offer: Message, status: Status, reason: str) -> Message:
     return Message(REPORT, offer.receiver, offer.sender, task, is_gone=is_gone)
 
 
-def _has_half(agent: Agent, message: Message) -> bool:
-    task = agent.store.read().lookup(message.task.id) if os.path.isdir(agent.workspace) else None
+def _take(agent: Agent, message: Message, may_be_new: bool) -> bool:
+    now = agent.now()
+    with transaction(agent, now) as queue:
+        if is_for_here := may_be_new or _is_half(queue.lookup(message.task.id), message):
+            take = _take_report if message.kind == REPORT else _take_offer
+            take(queue, message, agent.policy, now)
+    return is_for_here
+
+
+def _is_in_queue_of(agent: Agent, message: Message) -> bool:
+    with suppress(AgentTodoError):  # A damaged queue holds up no message for another agent.
+        return _is_half(agent.store.read().lookup(message.task.id), message)
+    return False
+
+
+def _is_half(task: Task | None, message: Message) -> bool:
+    """Tell whether the task is our half of the hand-off that the message is about."""
     if not (task and task.relayed):
         return False
     other_side = task.delegated_to if message.kind == REPORT else task.delegated_by
@@ -83,8 +96,7 @@ def _has_half(agent: Agent, message: Message) -> bool:
 
 def _take_offer(queue: Queue, message: Message, policy: Policy, now: datetime) -> None:
     offer, sender = message.task, message.sender
-    known = queue.lookup(offer.id)
-    if known and known.relayed and host_of(known.delegated_by) == host_of(sender):
+    if (known := queue.lookup(offer.id)) and _is_half(known, message):
         sender = known.delegated_by  # It may have been renamed since.
     offer.owner_agent_id, offer.created_by_agent_id = agent_of(message.receiver), sender
     offer.chat = ""  # It would be a reference into another machine's state.

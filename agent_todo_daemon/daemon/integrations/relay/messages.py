@@ -96,7 +96,7 @@ class Message:
                         f"{sender}@{from_host}",
                         f"{receiver}@{to_host}",
                         task,
-                        was_taken=more.get("taken") is True,
+                        was_taken=kind == OFFER and more.get("taken") is True,
                         answers=_answers_in(more.get("answers")),
                         is_gone=more.get("gone") is True,
                     )
