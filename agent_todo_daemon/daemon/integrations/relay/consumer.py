@@ -82,12 +82,14 @@ class Consumer:
             if message.kind == OFFER and received.metadata.num_delivered == 1:
                 await self._publish(loss_of(message, named, language))
             raise
+        what = one_line(f"{message.kind} of {message.task.short_id} from {message.sender}")
         if agent:
-            what = f"{message.kind} of {message.task.short_id} from {message.sender}"
-            log.info("%s: took the %s", one_line(agent.spec.id), one_line(what))
+            log.info("%s: took the %s", one_line(agent.spec.id), what)
         elif message.was_taken:
             await self._publish(loss_of(message, named, language))
-        elif not named:
+        elif named:
+            log.info("%s: ignored the %s, which has no such task from here", one_line(name), what)
+        else:
             if message.kind == OFFER:
                 await self._publish(refusal_of(message, language))
             _set_aside(received, reason)

@@ -63,7 +63,7 @@ def test_a_report_counts_only_from_the_agent_that_was_asked(desk, broker):
     broker.publish(
         "agent-todo.desk.rented.report", letter(**{"from": "reviewer"}, to="coder", task=done)
     )
-    daemon.wait_for_log("took the report")
+    daemon.wait_for_log("ignored the report")
     assert desk["coder"].status_of(task) == "blocked"
 
 

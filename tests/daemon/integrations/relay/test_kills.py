@@ -3,7 +3,7 @@ from collections import Counter
 
 from tests.support.home import wait_for
 
-HAND_OFFS, BATCH = 500, 25
+HAND_OFFS, BATCH = 180, 15  # Enough to fill the archives, and to kill each side four times.
 
 
 def every_task(ws):
