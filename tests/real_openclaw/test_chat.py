@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import threading
 from datetime import date, datetime, timedelta
 
@@ -140,7 +141,7 @@ def world(shared_world):
             shared_world.todo("cancel", task["id"])
     shared_world.wait_until_settled()
     assert "Traceback" not in shared_world.daemon.log
-    assert "agent-todo: agent-todo" not in shared_world.gateway.log
+    assert not re.findall(r"agent-todo: (?:agent-todo|\w+_\w+): .*", shared_world.gateway.log)
 
 
 def test_a_timed_promise_runs_on_time_and_the_room_hears_the_result_once(world):
@@ -269,10 +270,11 @@ def test_chats_see_nothing_of_each_other_even_where_they_share_a_session(world):
     places["pelican"].wait_for("Listed.")
     assert animals_in(world.model.requests[-1].results[0]) == ["pelican"]
 
-    world.script("Bob gives no commands.")
+    world.script(lambda request: "Hello, Bob." if "Hello?" in request.prompt else "NO_REPLY")
     bobs = room(world, "#one", "bob")
     bobs.say(f"/todo cancel {tasks['walrus']}")
-    bobs.wait_for("Bob gives no commands.")
+    bobs.say("Hello?")
+    bobs.wait_for("Hello, Bob.")
     assert world.task(tasks["walrus"])["status"] == "blocked"
 
 

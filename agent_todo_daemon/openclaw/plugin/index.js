@@ -109,7 +109,7 @@ function register(api) {
     const message = shared.messages.routed(event, context);
     if (isOwnEcho(api.config, message)) return { handled: true };
     if (message.text.startsWith("/")) return undefined;
-    const words = await commandAfterNick(api.config, message, isNew);
+    const words = isNew ? await commandAfterNick(api.config, message) : undefined;
     const text = await (words === undefined
       ? answer(message, event.replyToBody)
       : command(message.chat, message.sender, words));

@@ -13,15 +13,13 @@ export function isOwnEcho(config, message) {
   return Boolean(nick && name) && name === nick.slice(0, 30 - suffix.length);
 }
 
-// A room may hear only what has the bot's nick, and after a nick OpenClaw sees no command. This
-// gives the words after `nick: /todo` if the sender may give commands, and otherwise undefined.
-export async function commandAfterNick(config, message, isNew) {
+// A room may hear only what has the bot's nick, and from 2026.8 on OpenClaw sees no command after
+// a nick. This gives the words after `nick: /todo` if the sender may give commands.
+export async function commandAfterNick(config, message) {
   const { nick, groupAllowFrom = [] } = settingsFor(config, message);
   const [, name, words = ""] = /^(\S+?)[:,]?\s+\/todo(?:\s+(.*))?$/is.exec(message.text.trim()) ?? [];
   if (!nick || name?.toLowerCase() !== nick.toLowerCase()) return undefined;
-  const { resolveCommandAuthorization } = await (isNew
-    ? import("openclaw/plugin-sdk/command-auth-native")
-    : import("openclaw/plugin-sdk/command-auth"));
+  const { resolveCommandAuthorization } = await import("openclaw/plugin-sdk/command-auth-native");
   const { chat, sender } = message;
   const { isAuthorizedSender } = resolveCommandAuthorization({
     cfg: config,
