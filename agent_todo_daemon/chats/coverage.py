@@ -13,13 +13,19 @@ from agent_todo_daemon.parsing.promises import Promise
 
 _SAME_TIME = timedelta(minutes=2)
 _SHARE = 0.75
+_MONTH = "(?:january|february|march|april|may|june|july|august|(?:septem|octo|novem|decem)ber)"
 # What promises, and questions after them, have in common whatever they are about.
 _COMMON = re.compile(
     r"\b(?:[a-z]{1,2}|the|and|you|your|will|i['’]\w+|\w+['’]s|get|back|let|know|tell|ping|remind\w*"
     r"|report|update|when|once|soon|then|that|this|with|about|for|again|still|sure|okay|yes|just"
     r"|please|thanks?|any|news|how|going|are|yet|done|finish\w*|every|tomorrow"
-    r"|(?:\d+|an?|one) ?(?:sec|min|hour|day)\w*|at [\d:]+ ?(?:[ap]m)?|\d+:\d+)\b"
-    r"|[\d一二两兩三四五六七八九十半]+(?:点|點|分钟|分鐘|小时|小時)后?|告[诉訴]|提醒|通知|[谢謝]+|[我你您会會的了再就好吗嗎呢]"
+    r"|(?:\d+|an?|one) ?(?:sec|min|hour|day)\w*|at [\d:]+ ?(?:[ap]m)?|\d+:\d+"
+    r"|today|tonight|morning|afternoon|evening|noon|next|week|month|utc|gmt|\d{4}-\d\d-\d\d"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|\d+(?:st|nd|rd|th)"
+    rf"|\d{{1,2}} {_MONTH}|{_MONTH}(?: \d{{1,2}})?)\b"
+    r"|[\d一二两兩三四五六七八九十半]+(?:点|點|分钟|分鐘|小时|小時)后?"
+    r"|[今明后後][天晚早]|[上下中]午|[早晚]上|(?:周|週|星期)[一二三四五六日天]|\d+[月日号號]"
+    r"|告[诉訴]|提醒|通知|[谢謝]+|[我你您会會的了再就好吗嗎呢]"
 )
 
 

@@ -18,6 +18,7 @@ from agent_todo_daemon.chats.store import Chats
 from agent_todo_daemon.chats.texts import without_attachments
 from agent_todo_daemon.core.task import new_id
 from agent_todo_daemon.errors import Refused
+from agent_todo_daemon.openclaw.chat_sessions import wait_for_quiet
 from agent_todo_daemon.openclaw.config import dig
 from agent_todo_daemon.openclaw.gateway.client import Gateway
 from agent_todo_daemon.openclaw.gateway.errors import GatewayError, Rejected, Unreachable
@@ -54,6 +55,8 @@ class _Attempt:
 
 def send(gateway: Gateway, route: Route, session: str, text: str, key: str) -> None:
     """Try once. Without `session`, OpenClaw chooses the transcript that records the text."""
+    if session:
+        async_thread.submit(wait_for_quiet(gateway, session)).result()
     if route.channel == WEB_CHAT:
         injection = gateway.request_as_admin(
             "chat.inject", {"sessionKey": session, "message": text}

@@ -8,6 +8,7 @@ finds the rights of the sender's turn.
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from agent_todo_daemon.errors import Refused
@@ -49,6 +50,13 @@ def channel_of(session: str) -> str:
     """
     room = _ROOM.match(session)
     return room[1] if room and is_chat_run(session) else ""
+
+
+async def wait_for_quiet(gateway: Gateway, session: str) -> None:
+    """From 2026.8 on, a turn that is starting fails if a send adds to its session's transcript."""
+    if await gateway.generation() == NEW:
+        with suppress(Rejected):  # The plugin is gone, and the chat is still owed its message.
+            await gateway.request(GUARD_METHOD, {"session": session})
 
 
 async def ask_guard(gateway: Gateway) -> None:

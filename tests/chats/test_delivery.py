@@ -300,6 +300,17 @@ def test_a_separate_receipt_is_tried_again_if_the_channel_refuses_it(service, ro
     assert service.heard(room) == ["⏰ Soon"]
 
 
+def test_the_plugin_may_hold_a_send_back_while_a_turn_begins(home, gateway, service, main, room):
+    sent_before = []
+    gateway.answers[GUARD_METHOD] = lambda params: (
+        sent_before.append((params, service.sent[:])) or {}
+    )
+    main("done", room.promise())
+    home.daemon()
+    service.wait_for(room)
+    assert sent_before == [({"session": room.session}, [])]
+
+
 def test_an_alert_goes_to_a_chat(home, service, main):
     home.settings("alerts: ['openclaw:telegram:-100:topic:5']")
     home.daemon()

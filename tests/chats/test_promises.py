@@ -133,6 +133,18 @@ def test_a_job_of_openclaws_covers_a_promise(main, room, clock):
     assert len(main.stored) == 1
 
 
+@pytest.mark.parametrize(
+    "when",
+    ["on {day:%Y-%m-%d} at 09:00 UTC", "on {day:%A} morning", "on {day:%B} {day.day} at 9am"],
+)
+def test_a_job_covers_a_promise_however_that_names_the_day(main, room, clock, when):
+    day = clock.read().replace(hour=9, minute=0, second=0) + timedelta(days=3)
+    job = {"text": "Water the ferns", "at": day.timestamp(), "repeats": False}
+    promise = f"I'll water the ferns {when.format(day=day)}."
+    assert room.reply(promise, jobs=[job]) == ""
+    assert room.reply(promise)
+
+
 def test_a_task_added_in_the_turn_belongs_to_the_chat_and_covers_its_promise(main, room):
     turn = room.turn()
     task = room.in_turn(turn, main, "add", "Read the logs", "--json").json["id"]

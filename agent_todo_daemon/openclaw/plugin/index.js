@@ -2,6 +2,7 @@
 // task from a chat to the rights of the turn that it came from. The rules are all in agent-todo.
 import fs from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { commandAfterNick, isOwnEcho } from "./irc.js";
 import { isOurTool } from "./mcp.js";
@@ -12,6 +13,7 @@ import { Turn, endingOf, lastMessage } from "./turn.js";
 
 const REPLY_DELAY_MS = 2000; // The longest that a reply waits for its receipt.
 const ANSWER_DELAY_MS = 10_000;
+const SEND_DELAY_MS = 10_000;
 const SEPARATE_RECEIPT_MS = 1500;
 const NOTHING_SCHEDULED = /\s*Note: I did not schedule a reminder in this turn[^\n]*/;
 const CHAT_IN_DOUBT = "It is not known which chat this call is for. Try again, or say what you will do.";
@@ -107,7 +109,8 @@ function register(api) {
 
   on("before_dispatch", async (event, context) => {
     const message = shared.messages.routed(event, context);
-    if (isOwnEcho(api.config, message)) return { handled: true };
+    message.isAnswered = isOwnEcho(api.config, message);
+    if (message.isAnswered) return { handled: true };
     if (message.text.startsWith("/")) return undefined;
     const words = isNew ? await commandAfterNick(api.config, message) : undefined;
     const text = await (words === undefined
@@ -215,9 +218,14 @@ function register(api) {
   });
 
   // The daemon calls this before each run for a chat, and starts none if there is no answer.
-  api.registerGatewayMethod("agent-todo.guard", ({ respond }) => respond(true, {}), {
-    scope: "operator.read",
-  });
+  // Before a send it names the session, and the answer waits for a turn that has just begun there.
+  async function guard({ params, respond }) {
+    const giveUp = Date.now() + SEND_DELAY_MS;
+    const isBusy = () => shared.messages.isAwaitingReply(params.session, SEND_DELAY_MS);
+    while (params?.session && isBusy() && Date.now() < giveUp) await sleep(100);
+    respond(true, {});
+  }
+  api.registerGatewayMethod("agent-todo.guard", guard, { scope: "operator.read" });
 }
 
 export default { id: "agent-todo", name: "agent-todo", register };

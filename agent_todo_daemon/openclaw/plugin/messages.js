@@ -63,6 +63,12 @@ export class Messages {
     return new Set(likely.map((m) => m.chat.id)).size === 1 ? likely.at(-1) : undefined;
   }
 
+  // Whether a person has just written in this session, and the turn for that has not ended.
+  isAwaitingReply(session, withinMs) {
+    const isRecent = (m) => Date.now() - m.at < withinMs && !m.text.startsWith("/");
+    return this.#recent.some((m) => m.session === session && !m.isAnswered && isRecent(m));
+  }
+
   // A command that was typed as text came in as a message. One from a menu did not.
   chatOfCommand(command) {
     const typed = this.#recent.findLast(
