@@ -16,10 +16,10 @@ _SHARE = 0.75
 _MONTH = "(?:january|february|march|april|may|june|july|august|(?:septem|octo|novem|decem)ber)"
 # What promises, and questions after them, have in common whatever they are about.
 _COMMON = re.compile(
-    r"\b(?:[a-z]{1,2}|the|and|you|your|will|i['’]\w+|\w+['’]s|get|back|let|know|tell|ping|remind\w*"
+    r"\b(?:at [\d:]+(?: ?[ap]m)?|\d+ ?[ap]m|(?:\d+|an?|one) ?(?:sec|min|hour|day)\w*|\d+:\d+"
+    r"|[a-z]{1,2}|the|and|you|your|will|i['’]\w+|\w+['’]s|get|back|let|know|tell|ping|remind\w*"
     r"|report|update|when|once|soon|then|that|this|with|about|for|again|still|sure|okay|yes|just"
     r"|please|thanks?|any|news|how|going|are|yet|done|finish\w*|every|tomorrow"
-    r"|(?:\d+|an?|one) ?(?:sec|min|hour|day)\w*|at [\d:]+ ?(?:[ap]m)?|\d+:\d+"
     r"|today|tonight|morning|afternoon|evening|noon|next|week|month|utc|gmt|\d{4}-\d\d-\d\d"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|\d+(?:st|nd|rd|th)"
     rf"|\d{{1,2}} {_MONTH}|{_MONTH}(?: \d{{1,2}})?)\b"

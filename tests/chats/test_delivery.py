@@ -56,6 +56,14 @@ def make_overdue(ws, task):
     ws.amend(ws.show(task)["id"], **times, history=[])
 
 
+def refuse_once(service, message):
+    def before(params):
+        service.before = lambda _: None
+        refuse(message)(params)
+
+    service.before = before
+
+
 def refuse(message):
     def before(_):
         raise Refusal(message, "UNAVAILABLE")
@@ -263,14 +271,11 @@ def test_a_kill_in_the_middle_of_a_send_leaves_one_message(
 
 
 def test_after_an_error_of_the_service_it_is_sent_with_a_new_key(home, gateway, service, room):
-    service.before = refuse(
-        "OutboundDeliveryError: Call to 'sendMessage' failed! (502: Bad Gateway)"
-    )
+    refuse_once(service, "OutboundDeliveryError: Call to 'sendMessage' failed! (502: Bad Gateway)")
     room.promise()
     home.daemon(first=QUICK)
-    (failed, *_) = wait_for(lambda: gateway.called("send"))
-    service.before = lambda _: None
     service.wait_for(room)
+    failed, _ = gateway.called("send")
     assert service.sent[0]["idempotencyKey"] != failed["idempotencyKey"]
 
 
@@ -291,11 +296,7 @@ def test_what_openclaw_has_queued_is_not_sent_again_and_holds_up_no_other(
 
 
 def test_a_separate_receipt_is_tried_again_if_the_channel_refuses_it(service, room):
-    def refuse_once(_):
-        service.before = lambda _: None
-        raise Refusal("Error: IRC login failed (433): Nickname already in use", "UNAVAILABLE")
-
-    service.before = refuse_once
+    refuse_once(service, "Error: IRC login failed (433): Nickname already in use")
     chat_event({"type": "say", "chat": room.route, "session": room.session, "text": "⏰ Soon"})
     assert service.heard(room) == ["⏰ Soon"]
 

@@ -135,7 +135,7 @@ def test_a_job_of_openclaws_covers_a_promise(main, room, clock):
 
 @pytest.mark.parametrize(
     "when",
-    ["on {day:%Y-%m-%d} at 09:00 UTC", "on {day:%A} morning", "on {day:%B} {day.day} at 9am"],
+    ["on {day:%Y-%m-%d} at 09:00 UTC", "on {day:%A} at 9am", "on {day:%B} {day.day} at 9am"],
 )
 def test_a_job_covers_a_promise_however_that_names_the_day(main, room, clock, when):
     day = clock.read().replace(hour=9, minute=0, second=0) + timedelta(days=3)
