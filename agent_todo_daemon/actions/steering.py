@@ -153,9 +153,11 @@ def move(agent: Agent, name: str, to_agent: str, caller: Caller = PERSON) -> Tas
     return receiver.store.read().lookup(task.id) or task
 
 
-def cancel(agent: Agent, name: str, reason: str = "", attempt: int | None = None) -> Task:
+def cancel(
+    agent: Agent, name: str, reason: str = "", attempt: int | None = None, is_exact: bool = False
+) -> Task:
     with editing(agent) as (queue, now):
-        task = current_occurrence(queue, queue.find(name))
+        task = _occurrence(queue, name, is_exact)
         refusals.if_attempt_is_over(task, attempt)
         sent = [record for record in queue.active() if record.is_delegated]
         lifecycle.give_up(queue, task, check_length("reason", reason), agent.policy, now)
@@ -163,10 +165,10 @@ def cancel(agent: Agent, name: str, reason: str = "", attempt: int | None = None
     return task
 
 
-def skip(agent: Agent, name: str) -> tuple[Task, Task | None]:
+def skip(agent: Agent, name: str, is_exact: bool = False) -> tuple[Task, Task | None]:
     """Return the occurrence that was skipped, and the next."""
     with editing(agent) as (queue, now):
-        task = current_occurrence(queue, queue.find(name))
+        task = _occurrence(queue, name, is_exact)
         sent = [record for record in queue.active() if record.is_delegated]
         following = upkeep.skip(queue, task, agent.policy, now)
         _withdraw_news_of(agent, queue, sent, now)
@@ -188,6 +190,14 @@ def resume(agent: Agent) -> Queue:
         if queue.tasks:
             agent.store.ask_for_retry()
     return queue
+
+
+def _occurrence(queue: Queue, name: str, is_exact: bool) -> Task:
+    """A page may be old, so its buttons are `is_exact`: they never reach a later occurrence."""
+    task = queue.find(name)
+    if is_exact:
+        refusals.if_finished(task)
+    return current_occurrence(queue, task)
 
 
 def _withdraw_news_of(agent: Agent, queue: Queue, sent: list[Task], now: datetime) -> None:

@@ -2,8 +2,8 @@
 
 A task that an agent makes while it works on another carries that one's `request` and `chain`. The
 chain has an entry "ROUND COUNT AGENT" for each agent that the request has reached. Past
-`max_chain`, the request's tasks are held until a person begins a new round. A task that an agent
-makes with no other at hand is a request of its own.
+`max_chain`, the request's tasks are held until a person begins a new round, in which every agent
+counts from zero. A task that an agent makes with no other at hand is a request of its own.
 """
 
 from __future__ import annotations
@@ -16,6 +16,10 @@ from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.task import Status, Task
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import Phrase
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 BY_CHAIN, BY_PERSON = "chain", "person"
 
@@ -59,7 +63,7 @@ def count_again(queue: Queue, task: Task, policy: Policy) -> None:
 def grant(queue: Queue, task: Task, note: str, policy: Policy, now: datetime) -> None:
     """Free a held task, and begin a new round for its request with the others that are held."""
     agent, related = _agent_of(task, policy), _of_request(queue, task)
-    round_ = max(_place(other, agent) for other in related)[0] + 1
+    round_ = _latest_round([task, *related]) + 1
     others = [other for other in related if _is_held(other) and other is not task]
     for number, held in enumerate([task, *others], start=1):
         _set_place(held, agent, round_, number)
@@ -96,7 +100,9 @@ def _is_held(task: Task) -> bool:
 def _take_place(queue: Queue, task: Task, policy: Policy) -> int:
     agent = _agent_of(task, policy)
     # The task's own chain knows of those that have been archived, and the others of its siblings.
-    round_, number = max(_place(other, agent) for other in [task, *_of_request(queue, task)])
+    related = [task, *_of_request(queue, task)]
+    round_ = _latest_round(related)
+    number = max((n for r, n, name in _places(related) if (r, name) == (round_, agent)), default=0)
     _set_place(task, agent, round_, number + 1)
     return number + 1
 
@@ -110,14 +116,16 @@ def _agent_of(task: Task, policy: Policy) -> str:
     return f"{task.owner_agent_id}@{policy.relay_host}"
 
 
-def _place(task: Task, agent: str) -> tuple[int, int]:
-    for entry in task.chain:
+def _places(tasks: list[Task]) -> Iterator[tuple[int, int, str]]:
+    """Yield the round, the count and the agent of each entry in these tasks' chains."""
+    for entry in (entry for task in tasks for entry in task.chain):
         match entry.split(" ", 2):
-            case [round_, number, name] if (
-                name == agent and _is_count(round_) and _is_count(number)
-            ):
-                return int(round_), int(number)
-    return 0, 0
+            case [round_, number, agent] if _is_count(round_) and _is_count(number):
+                yield int(round_), int(number), agent
+
+
+def _latest_round(tasks: list[Task]) -> int:
+    return max((round_ for round_, _, _ in _places(tasks)), default=0)
 
 
 def _is_count(text: str) -> bool:

@@ -44,6 +44,23 @@ def test_siblings_count_together_and_each_grant_frees_max_chain_of_them(ws, home
     assert held(ws) == [task["id"] for task in ws.stored if task.get("alerts_owed")] == made[4:]
 
 
+def test_one_unblock_gives_a_loop_between_two_agents_a_whole_round_at_both(pair):
+    def go_round():
+        for turn in range(20):
+            ws, other = pair if pair[0].next_title() else reversed(pair)
+            if not (task := ws("start", "--json").json):
+                return turn
+            with as_agent(ws, task["id"]):
+                ws("dispatch", "T", "--to-agent", other.path.name, "--no-follow-up")
+                ws("done", task["id"])
+        pytest.fail("The loop did not end.")
+
+    pair[0].add()
+    assert go_round() == 1 + 2 + 2
+    pair[1]("unblock", *held(pair[1]))
+    assert go_round() == 2 + 2
+
+
 def test_each_request_has_a_count_of_its_own(ws):
     for _ in range(3):
         with as_agent(ws, task := started(ws)):

@@ -2,6 +2,9 @@
 
 import pytest
 
+from agent_todo_daemon.actions import steering
+from agent_todo_daemon.agents.locate import Locator
+from agent_todo_daemon.errors import Refused
 from tests.support.home import todo, write
 from tests.support.limits import as_openclaw, stored
 
@@ -236,6 +239,14 @@ def test_a_dispatched_series_is_skipped_at_its_sender(trio, clock):
         ("pending", "2027-01-05"),
     ]
     assert open_titles(a) == []
+
+
+@pytest.mark.parametrize("act", [steering.cancel, steering.skip])
+def test_an_exact_id_never_reaches_a_later_occurrence(ws, clock, act):
+    ws("done", task := ws.add("Chore", "--repeat", "daily"))
+    with pytest.raises(Refused, match="already done"):
+        act(Locator(print, str(ws.path)).agent(), task, is_exact=True)
+    assert [each["status"] for each in ws.stored] == ["done", "pending"]
 
 
 def out_of_attempts(ws):
