@@ -74,7 +74,7 @@ function register(api) {
     const stored = () => JSON.parse(fs.readFileSync(api.config.cron?.store ?? file(), "utf8")).jobs;
     const jobs = await (async () => (await shared.cron?.()?.list()) ?? stored())().catch(() => []);
     return jobs
-      .filter((job) => job.enabled && job.sessionKey === session)
+      .filter((job) => job.enabled && [job.sessionKey, job.owner?.sessionKey].includes(session))
       .map(({ name, payload, schedule, state }) => ({
         text: [name, payload?.message, payload?.text].filter(Boolean).join(" "),
         at: (state?.nextRunAtMs ?? 0) / 1000,
