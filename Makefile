@@ -3,7 +3,7 @@ PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11 p
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 
-.PHONY: run demo test test-openclaw faults lint bench clean
+.PHONY: run demo test test-openclaw faults soak lint bench clean
 
 run: .venv/installed
 	@exec $(BIN)/agent-todo-daemon $(ARGS)
@@ -18,6 +18,9 @@ test: .venv/installed-dev
 test-openclaw: .venv/installed-dev .openclaw-test/2026.9.6/installed .openclaw-test/2026.3.24/installed \
 		.openclaw-test/irc-2026.9.5/installed
 	$(BIN)/pytest -q -n 2 --dist loadgroup tests/real_openclaw $(ARGS)
+
+soak: .venv/installed-dev .openclaw-test/2026.9.6/installed .openclaw-test/irc-2026.9.5/installed
+	@exec $(BIN)/python -m tests.soak $(ARGS)
 
 faults: .venv/installed-dev
 	FAULT_KILLS=1000 $(BIN)/pytest -q -rP tests/faults $(ARGS)

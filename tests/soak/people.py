@@ -1,0 +1,80 @@
+"""The people of a soak, who ask for jobs and answer questions where they asked."""
+
+import re
+import time
+from collections import defaultdict
+
+from tests.soak.careless import ANSWER, promise_of, question_of, request_for
+from tests.soak.plan import CHATS, COMMAND, FORUM
+
+_SAY_AGAIN_AFTER = 45  # What is said while the gateway or the provider is down can go unheard.
+
+
+def by_job(tasks):
+    found = defaultdict(list)
+    for task in tasks:
+        if name := re.search(r"job\d+", task["title"]):
+            found[name[0]].append(task)
+    return found
+
+
+def awaits_answer(job, task):
+    return (
+        job.habit == "asks" and task["status"] == "blocked" and "colour" in task["blocked_reason"]
+    )
+
+
+class People:
+    def __init__(self, world):
+        self.topics = {}
+        self.repeated = 0
+        self._world = world
+        self._said_at = {}
+        self._unanswered = {}  # By chat: the job whose request has had no promise yet.
+
+    def may_ask(self, job):
+        """Nobody talks over a request, since OpenClaw would merge the two into one turn."""
+        return job.origin not in self._unanswered
+
+    def ask(self, job):
+        text = request_for(job)
+        if job.origin == COMMAND:
+            self._world.todo("--agent", job.agent, "add", text)
+        elif job.origin == FORUM:
+            self.topics[job.name] = self._world.forum.create_topic(text, text, [job.agent])["id"]
+        else:
+            self._unanswered[job.origin] = job
+            self._say(job.origin, text)
+
+    def follow(self, job, tasks):
+        if self._unanswered.get(job.origin) is job:
+            if tasks or promise_of(job.name) in self._world.heard(job.origin):
+                del self._unanswered[job.origin]
+            else:
+                self._say(job.origin, request_for(job))
+        for task in tasks:
+            if awaits_answer(job, task):
+                self._answer(job, task["id"])
+
+    def posts(self, name):
+        return self._world.forum.topic(self.topics[name])["replies"]
+
+    def _answer(self, job, task_id):
+        """A question is answered only once it has reached the person."""
+        question = question_of(task_id)
+        if job.origin in CHATS:
+            if question in self._world.heard(job.origin):
+                self._say(job.origin, f"/todo answer {task_id[:8]} {ANSWER}")
+        elif job.origin == FORUM:
+            posts = self.posts(job.name)
+            if posts and question in posts[-1]["content"]:
+                self._world.forum.reply(self.topics[job.name], ANSWER, reply_to_id=posts[-1]["id"])
+        elif any(question in alert["message"] for alert in self._world.alerts.received):
+            self._world.todo("--agent", job.agent, "unblock", task_id, "--note", ANSWER)
+
+    def _say(self, chat, text):
+        last = self._said_at.get(text)
+        if last is None or time.monotonic() - last > _SAY_AGAIN_AFTER:
+            self.repeated += last is not None
+            self._said_at[text] = time.monotonic()
+            self._world.say(chat, text)
