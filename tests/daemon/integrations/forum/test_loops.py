@@ -12,10 +12,10 @@ from tests.support.home import Home, wait_for, write
 LIMIT = 3
 # It posts as curl would, so nothing but the post itself tells where it came from.
 POLITE = """
-import json, re, sys, urllib.request
+import json, os, re, sys, urllib.request
 url, way = sys.argv[1:]
 brief = sys.stdin.read()
-me = re.search(r"owner_agent_id: (.*)", brief)[1]
+me = os.path.basename(os.getcwd())
 other = "ops" if me == "coder" else "coder"
 topic = re.search(r"source: forum:#(.*)", brief)[1]
 path = f"/api/topics/{topic}/replies" if way == "reply" else "/api/topics"
