@@ -11,7 +11,7 @@ from agent_todo_daemon.actions import steering
 from agent_todo_daemon.actions.commands import editing
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.state import digest
-from agent_todo_daemon.core import answers, lifecycle, upkeep
+from agent_todo_daemon.core import answers
 from agent_todo_daemon.core.details import check_length
 from agent_todo_daemon.core.task import Status, Task
 from agent_todo_daemon.errors import Refused
@@ -89,18 +89,19 @@ def end_wait(agent: Agent, name: str, text: str) -> None:
 
 def cancel(agent: Agent, name: str, reason: str) -> None:
     """Unlike the command, this never goes on to a later occurrence. Nor does `skip`."""
-    with editing(agent) as (queue, now):
-        _refuse_if_ended(task := queue.find(name))
-        lifecycle.give_up(queue, task, check_length("reason", reason), agent.policy, now)
+    _refuse_if_ended(agent.store.read().find(name))
+    steering.cancel(agent, name, reason, is_exact=True)
 
 
 def skip(agent: Agent, name: str, reason: str) -> Task | None:
-    """Return the next occurrence."""
-    with editing(agent) as (queue, now):
-        _refuse_if_ended(task := queue.find(name))
-        if check_length("reason", reason).strip():
-            queue.record(task, "note", now, reason)
-        return upkeep.skip(queue, task, agent.policy, now)
+    """Return the next occurrence. The reason goes into the history of the one that is skipped."""
+    check_length("reason", reason)
+    _refuse_if_ended(agent.store.read().find(name))
+    skipped, following = steering.skip(agent, name, is_exact=True)
+    if reason.strip():
+        with editing(agent) as (queue, now):
+            queue.record(queue.find(skipped.id), "note", now, reason)
+    return following
 
 
 def _noted(task: Task) -> Outcome:
