@@ -100,6 +100,7 @@ def test_ping_pong_between_machines_stops_and_a_person_at_the_sender_lets_it_go_
     coder("unblock", held)
     wait_for(lambda: reviewer.status_of(held) == "done")
     wait_for(has_stopped, timeout=90)
+    assert own(reviewer) == ["done"] * 2 * LIMIT + ["blocked"]
 
 
 def test_what_a_person_dispatches_is_never_counted(desk, server):
