@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, datetime
 
 from cronsim import CronSim, CronSimError
 from cronsim.cronsim import Field
@@ -28,23 +28,6 @@ def is_expression(text: str) -> bool:
     fields = text[: _LONGEST + 1].split()
     is_figures = bool(fields) and all(re.fullmatch(r"[\d*,/?-]+", field) for field in fields[:3])
     return is_figures or "*" in text or text.lstrip().startswith("@") or not fields
-
-
-def checked(text: str) -> str:
-    """Return a cron expression for an expression or for words, or refuse what cron cannot say."""
-    if is_expression(text):
-        return checked_expression(text)
-    from agent_todo_daemon.parsing.repeats import read_repeat
-
-    # A fixed day in no named zone, so that a setting means the same whenever it is read.
-    stored = read_repeat(text, datetime(2000, 1, 1, tzinfo=timezone(timedelta(), "local")))
-    if not is_expression(stored):
-        raise Refused(
-            "'{expression}' is not a schedule that cron can keep.",
-            'Use fixed local times, as in "every weekday at 8" or "every 15 minutes".',
-            expression=text,
-        )
-    return stored
 
 
 def checked_expression(expression: str) -> str:

@@ -16,7 +16,7 @@ from agent_todo_daemon.core.handoff import is_host_name
 from agent_todo_daemon.core.policy import ALL_DAY
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import language_named
-from agent_todo_daemon.parsing import cron
+from agent_todo_daemon.parsing.repeats import as_cron
 
 Typed = str | list[str]
 
@@ -177,7 +177,7 @@ def language(typed: Typed) -> str:
 
 
 def schedule(typed: Typed) -> str:
-    return cron.checked(text(typed))
+    return as_cron(text(typed))
 
 
 def schedule_or_off(typed: Typed) -> str:

@@ -5,6 +5,7 @@ import pytest
 
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.parsing import cron
+from agent_todo_daemon.parsing.repeats import as_cron
 from tests.support.home import cases
 
 CASES = cases("cron.json")
@@ -15,7 +16,7 @@ def test_runs_as_cron_does(case):
     moment = datetime.fromisoformat(case["after"]).astimezone(ZoneInfo(case["timezone"]))
     runs = []
     for _ in case["next"]:
-        moment = cron.next_run(cron.checked(case["cron"]), moment)
+        moment = cron.next_run(as_cron(case["cron"]), moment)
         runs.append(moment.isoformat())
     assert runs == case["next"]
 
@@ -27,7 +28,7 @@ def test_runs_as_cron_does(case):
 )
 def test_refuses_what_cannot_run(expression):
     with pytest.raises(Refused, match="not a schedule"):
-        cron.checked(expression)
+        as_cron(expression)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,7 @@ def test_refuses_what_cannot_run(expression):
 )
 def test_other_spellings(expression, expected):
     after = datetime.fromisoformat("2027-01-01T12:00:00+00:00")
-    assert cron.next_run(cron.checked(expression), after).isoformat() == expected
+    assert cron.next_run(as_cron(expression), after).isoformat() == expected
 
 
 @pytest.mark.parametrize(
@@ -56,7 +57,7 @@ def test_other_spellings(expression, expected):
     ],
 )
 def test_a_setting_takes_words(words, expression):
-    assert cron.checked(words) == expression
+    assert as_cron(words) == expression
 
 
 @pytest.mark.parametrize(
@@ -64,4 +65,4 @@ def test_a_setting_takes_words(words, expression):
 )
 def test_a_setting_refuses_what_cron_cannot_say(words):
     with pytest.raises(Refused, match="that cron can keep"):
-        cron.checked(words)
+        as_cron(words)

@@ -6,9 +6,10 @@ The stored form is a cron expression where cron can say it, and otherwise one of
 from __future__ import annotations
 
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 from itertools import islice, pairwise
 
+from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.parsing import cron
 from agent_todo_daemon.parsing.repeats import intervals
 
@@ -26,6 +27,19 @@ def read_repeat(text: str, now: datetime, *, takes_daytime: bool = False) -> str
 
         stored = stored_form(text, now, takes_daytime=takes_daytime)
     check_repeat(stored)
+    return stored
+
+
+def as_cron(text: str) -> str:
+    """Return a cron expression for an expression or for words, or refuse what cron cannot say."""
+    # A fixed day in no named zone, so that a setting means the same whenever it is read.
+    stored = read_repeat(text, datetime(2000, 1, 1, tzinfo=timezone(timedelta(), "local")))
+    if not cron.is_expression(stored):
+        raise Refused(
+            "'{expression}' is not a schedule that cron can keep.",
+            'Use fixed local times, as in "every weekday at 8" or "every 15 minutes".',
+            expression=text,
+        )
     return stored
 
 
