@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import sys
+from datetime import datetime
 from functools import cache
 
 from agent_todo_daemon.errors import BadFile, storage_error
@@ -96,6 +97,11 @@ def file_name_for(key: str) -> str:
     import zlib
 
     return f"{zlib.crc32(os.fsencode(key)):08x}"
+
+
+def time_stamp(moment: datetime | None = None) -> str:
+    """Return the end of a name for a file that is set aside. Such names sort by age."""
+    return f"{moment or datetime.now():%Y%m%dT%H%M%S.%f}"
 
 
 def own_program(name: str = "agent-todo", module: str = "agent_todo_daemon") -> list[str]:

@@ -21,6 +21,8 @@ _MOST_OUTPUT = 16 * MIB
 
 @dataclass(frozen=True)
 class Exit:
+    """How a program ended, and the end of what it printed."""
+
     status: int
     out: str
     err: str

@@ -28,7 +28,10 @@ from agent_todo_daemon.workspace.files import TASKS
 
 @dataclass(frozen=True)
 class LoadedConfig:
-    """`faults` are the files that could not be read. `config` is None if it never could be."""
+    """Our settings and OpenClaw's config as they were read, and the agents that they name.
+
+    `faults` are the files that could not be read. `config` is None if it never could be.
+    """
 
     registry: Registry
     settings: Settings
@@ -138,7 +141,7 @@ def load_config(
 
 
 class _Sources:
-    """What the result depends on. A file is noted before it is read, so no change is missed."""
+    """The files that a config depends on. Each is noted before it is read, so no change is lost."""
 
     def __init__(self) -> None:
         self.seen: dict[str, list[int] | bool | None] = {}

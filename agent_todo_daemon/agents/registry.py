@@ -104,7 +104,10 @@ class AgentSpec:
 
 
 class Registry:
-    """`unresolved` maps the id of each agent whose workspace we cannot know to what we have."""
+    """All the agents, and the files that they were worked out from.
+
+    `unresolved` maps the id of each agent whose workspace we cannot know to what we have.
+    """
 
     def __init__(
         self,

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 class Status(StrEnum):
-    """Never add one: agent-todo 1.2.1 runs any status that it does not know."""
+    """A task's stored status.
+
+    Never add one: agent-todo 1.2.1 runs any status that it does not know.
+    """
 
     PENDING = "pending"
     RUNNING = "running"

@@ -89,6 +89,8 @@ def read_config(
 
 
 class _Includes:
+    """Reads the config, and merges into it the files that `$include` names."""
+
     def __init__(self, location: Location, before_reading: Callable[[str], None]) -> None:
         self._top = location.config
         self._before_reading = before_reading

@@ -18,10 +18,12 @@ _CONFIG = "OPENCLAW_CONFIG_PATH"
 
 @dataclass(frozen=True)
 class Location:
-    """`variables` is the environment as OpenClaw sees it, after any `--profile`.
+    """The places of OpenClaw's files.
 
-    `env_files` hold more variables, and the first to set one counts. `newer_env_files` is the
-    same list for OpenClaw 2026.8 and later.
+    `variables` is the environment as OpenClaw sees it, after any `--profile`.
+
+    `env_files` hold more variables, and the first to set one counts. `newer_env_files` is the same
+    list for OpenClaw 2026.8 and later.
     """
 
     home: str

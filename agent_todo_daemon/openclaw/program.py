@@ -17,7 +17,10 @@ TIME_LIMIT = 60
 
 @dataclass(frozen=True)
 class OpenClaw:
-    """`config` is given only where it is not the file that OpenClaw would find by itself."""
+    """The `openclaw` program, and how to run it.
+
+    `config` is given only where it is not the file that OpenClaw would find by itself.
+    """
 
     command: str
     environment: Mapping[str, str] = field(repr=False)

@@ -15,7 +15,10 @@ _IMPLICIT_ID = "main"
 
 @dataclass(frozen=True)
 class RosterAgent:
-    """`workspace` may be relative, or hold a `${VARIABLE}` that we could not fill in."""
+    """One of OpenClaw's agents.
+
+    `workspace` may be relative, or hold a `${VARIABLE}` that we could not fill in.
+    """
 
     id: str
     label: str

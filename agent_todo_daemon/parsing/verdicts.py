@@ -19,7 +19,10 @@ class Verdict(StrEnum):
 
 
 class Reading(NamedTuple):
-    """`note` is the reply without any verdict. `argument` is what follows `TASK_WAIT`."""
+    """A run's reply, taken apart.
+
+    `note` is the reply without any verdict. `argument` is what follows `TASK_WAIT`.
+    """
 
     verdict: Verdict | None
     note: str

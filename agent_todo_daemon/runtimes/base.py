@@ -57,7 +57,7 @@ class Activity:
 
 @dataclass(frozen=True)
 class OutOfSight:
-    """Why the runtime has been unable to ask about the run for a while, or "" once it can again."""
+    """The run cannot be asked about. `error` says why, and is "" once it can be again."""
 
     error: str
 

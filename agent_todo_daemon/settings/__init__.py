@@ -33,11 +33,13 @@ SCHEMA: Schema = {
 
 @dataclass(frozen=True)
 class Settings:
-    """`defaults` and `agents` hold only what was chosen. `Policy` has the default values.
+    """The whole settings file, checked.
+
+    `defaults` and `agents` hold only what was chosen. `Policy` has the default values.
 
     `missing_secrets` says, by key, which secrets could not be filled in. What needs one is left
-    out, so nothing is served without it. Only `forum` stays when it lacks its token, since a
-    client may have that from elsewhere.
+    out, so nothing is served without it. Only `forum` stays when it lacks its token, since a client
+    may have that from elsewhere.
     """
 
     openclaw_config: str = ""

@@ -53,6 +53,8 @@ def read_yaml(data: bytes, schema: Schema, path: str) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class _Reader:
+    """Walks one file's YAML nodes beside the schema, and checks each value."""
+
     path: str
     root_schema: Schema
 

@@ -35,7 +35,10 @@ RELAY: Schema = {
 
 @dataclass(frozen=True)
 class ForumSettings:
-    """`poll` is the seconds between questions to a server that cannot announce a mention."""
+    """The `forum` section.
+
+    `poll` is the seconds between questions to a server that cannot announce a mention.
+    """
 
     url: str = field(repr=False)
     token: str = field(default="", repr=False)
@@ -44,6 +47,8 @@ class ForumSettings:
 
 @dataclass(frozen=True)
 class WebSettings:
+    """The `web` section."""
+
     listen: str
     token: str = field(default="", repr=False)
     allow_hosts: tuple[str, ...] = ()
@@ -55,7 +60,7 @@ def _machine_name() -> str:
 
 @dataclass(frozen=True, repr=False)
 class RelaySettings:
-    """Apart from `host`, these are passed to NATS's client."""
+    """The `relay` section. Apart from `host`, these are passed to NATS's client."""
 
     url: tuple[str, ...]
     host: str = field(default_factory=_machine_name)

@@ -9,7 +9,7 @@ from datetime import datetime
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.errors import AgentTodoError, DamagedQueue, Refused, StorageError
-from agent_todo_daemon.paths import MIB
+from agent_todo_daemon.paths import MIB, time_stamp
 from agent_todo_daemon.workspace.archive import Archive
 from agent_todo_daemon.workspace.encoding import (
     Malformed,
@@ -134,7 +134,7 @@ class Store:
                 "Mend the file in an editor, or move it away to start an empty queue.",
                 path=self.files.path(TASKS),
             ) from None
-        kept = f"{TASKS}.damaged-{now:%Y%m%dT%H%M%S.%f}"
+        kept = f"{TASKS}.damaged-{time_stamp(now)}"
         self.files.replace(kept, self.files.read(TASKS, LARGEST_QUEUE) or b"")
         self.files.replace(TASKS, good)
         return self.files.path(kept)
@@ -149,7 +149,7 @@ class Store:
                 snapshot.queue.keep(task)
         self.save(snapshot)
         for name in self._copies():
-            self.files.move(name, f"{TASKS}.restored-{datetime.now():%Y%m%dT%H%M%S.%f}")
+            self.files.move(name, f"{TASKS}.restored-{time_stamp()}")
         return True
 
     def keep_as_deleted(self, tasks: list[Task]) -> None:
@@ -220,7 +220,7 @@ class Snapshot:
 
 
 def _deleted_name() -> str:
-    return f"{_DELETED}{datetime.now():%Y%m%dT%H%M%S.%f}"
+    return f"{_DELETED}{time_stamp()}"
 
 
 def _missing(queue: Queue, tasks: list[Task]) -> list[Task]:

@@ -14,7 +14,10 @@ log = logging.getLogger(__name__)
 
 
 class Watcher:
-    """`on_change(subject, is_removal)` runs on another thread, and must only post a message."""
+    """Reports changes to files by subject, such as the workspace that they belong to.
+
+    `on_change(subject, is_removal)` runs on another thread, and must only post a message.
+    """
 
     def __init__(self, on_change: OnChange) -> None:
         self._on_change = on_change

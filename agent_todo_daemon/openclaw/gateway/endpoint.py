@@ -25,7 +25,10 @@ _PRIVATE_NETWORKS = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
 
 @dataclass(frozen=True)
 class Endpoint:
-    """`fingerprint` is the SHA-256 of the one certificate to trust, if there is just one."""
+    """The gateway's address and credentials.
+
+    `fingerprint` is the SHA-256 of the one certificate to trust, if there is just one.
+    """
 
     url: str = field(repr=False)
     token: str = field(default="", repr=False)

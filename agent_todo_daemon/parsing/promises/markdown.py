@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 
 class Kind(Enum):
+    """What a line of Markdown is."""
+
     PROSE = auto()
     ITEM = auto()
     HEADING = auto()
@@ -19,6 +21,8 @@ class Kind(Enum):
 
 
 class Line(NamedTuple):
+    """One line of a reply, without its Markdown marks."""
+
     kind: Kind
     text: str = ""
     indent: int = 0

@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 
 class DayPart(NamedTuple):
-    """Everything counts from the day's 00:00, so hour 25 is one o'clock in the night after it."""
+    """A named part of a day, such as the morning.
+
+    Everything counts from the day's 00:00, so hour 25 is one o'clock in the night after it.
+    """
 
     start: timedelta
     end: timedelta
@@ -35,6 +38,8 @@ MIDNIGHT = _part(24, 24, range(23, 30))
 
 
 class Clock(NamedTuple):
+    """A time of day as it was written. `half_is_known` if it was given with am or pm."""
+
     hour: int
     minute: int = 0
     second: int = 0

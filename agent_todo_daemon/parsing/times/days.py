@@ -17,6 +17,8 @@ _SATURDAY, _SUNDAY = 5, 6
 
 
 class Days(NamedTuple):
+    """A stretch of days, both ends included."""
+
     first: date
     last: date
 

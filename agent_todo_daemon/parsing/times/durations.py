@@ -15,7 +15,10 @@ _LONGEST_YEARS = 100
 
 
 class Span(SimpleNamespace):
-    """Months and days move the calendar; seconds elapse. They differ across a clock change."""
+    """A length of time.
+
+    Months and days move the calendar; seconds elapse. They differ across a clock change.
+    """
 
     def __init__(self, months: int = 0, days: int = 0, seconds: float = 0, workdays: int = 0):
         self.months = months

@@ -15,7 +15,9 @@ _FAULTS_OF_THE_TURN = ("context_overflow", "compaction_failure", "role_ordering"
 
 @dataclass(frozen=True)
 class Answer:
-    """`texts` may include remarks before tool calls, and OpenClaw's own warnings.
+    """What the gateway says of a turn that has ended.
+
+    `texts` may include remarks before tool calls, and OpenClaw's own warnings.
 
     `is_incomplete` stands both for a model that said nothing and for a provider that failed midway.
     """
