@@ -51,7 +51,9 @@ def each_job_made_its_tasks(evidence):
 
 
 def each_task_ended_as_its_model_behaved(evidence):
-    parents = {task.get("key", "").removeprefix("after-") for task in evidence.tasks}
+    parents = {
+        task.get("key", "").removeprefix("after-").partition("@")[0] for task in evidence.tasks
+    }
     for job, task in _tasks(evidence):
         reason = None if task["id"] in parents else _BLOCKED_BY.get(job["habit"])
         if reason:
@@ -144,7 +146,7 @@ def effects_by_task(evidence):
 
 
 def growth(evidence):
-    """Return each measure's median in the second and in the last quarter of the last daemon's jobs."""
+    """Return each measure's median in the second and in the last quarter of the last daemon's life."""
     samples = [s for s in evidence.samples if s["pid"] == evidence.samples[-1]["pid"]]
     if (quarter := len(samples) // 4) < 2:
         return {}

@@ -5,9 +5,9 @@ import time
 from collections import defaultdict
 
 from tests.soak.careless import ANSWER, promise_of, question_of, request_for
-from tests.soak.plan import CHATS, COMMAND, FORUM
+from tests.soak.plan import CHATS, COMMAND, DAEMON_KILL, FORUM
 
-_SAY_AGAIN_AFTER = 45  # What is said while the gateway or the provider is down can go unheard.
+_SAY_AGAIN_AFTER = 45  # Seconds after a fault of the gateway or the provider that met the words.
 
 
 def by_job(tasks):
@@ -25,10 +25,11 @@ def awaits_answer(job, task):
 
 
 class People:
-    def __init__(self, world):
+    def __init__(self, world, faults):
         self.topics = {}
         self.repeated = 0
         self._world = world
+        self._faults = faults  # Those that are over.
         self._said_at = {}
         self._unanswered = {}  # By chat: the job whose request has had no promise yet.
 
@@ -74,7 +75,8 @@ class People:
 
     def _say(self, chat, text):
         last = self._said_at.get(text)
-        if last is None or time.monotonic() - last > _SAY_AGAIN_AFTER:
+        ends = (fault["to"] for fault in self._faults if fault["kind"] != DAEMON_KILL)
+        if last is None or last < max(ends, default=0) < time.time() - _SAY_AGAIN_AFTER:
             self.repeated += last is not None
-            self._said_at[text] = time.monotonic()
+            self._said_at[text] = time.time()
             self._world.say(chat, text)

@@ -3,7 +3,9 @@
 import random
 from dataclasses import dataclass
 
-AGENTS = ("main", "ops", "coder", "writer")
+# Each agent's share of the jobs that come from no chat. OpenClaw keeps one agent's database open
+# between turns, and opening another's costs more than a turn, so most of the work is main's.
+AGENTS = {"main": 96, "ops": 4}
 CHATS = ("irc #one", "irc #two", "telegram 5", "telegram 6")  # These talk to the agent main.
 COMMAND, FORUM = "command", "forum"
 MAX_ATTEMPTS, MAX_CHAIN = 2, 2
@@ -51,12 +53,14 @@ class Fault:
 
 def jobs(seed, count):
     chance = random.Random(f"jobs {seed}")
-    drawn = zip(_dealt(_ORIGINS, count, chance), _dealt(HABITS, count, chance), strict=True)
+    drawn = zip(
+        *(_dealt(kinds, count, chance) for kinds in (_ORIGINS, HABITS, AGENTS)), strict=True
+    )
     return [
         Job(f"job{number:04}", origin, "main", habit, chance.choice((0, 0, 5)))
         if origin in CHATS
-        else Job(f"job{number:04}", origin, chance.choice(AGENTS[1:]), habit)
-        for number, (origin, habit) in enumerate(drawn)
+        else Job(f"job{number:04}", origin, agent, habit)
+        for number, (origin, habit, agent) in enumerate(drawn)
     ]
 
 

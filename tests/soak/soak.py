@@ -24,9 +24,9 @@ class Soak:
         self.evidence = Evidence(seed, count)
         self._folder = folder
         self._waiting = plan.jobs(seed, count)
-        self._open = []
+        self._asked, self._open = [], []
         self._world = World(folder, self._waiting)
-        self._people = People(self._world)
+        self._people = People(self._world, self.evidence.faults)
         self._faults = threading.Thread(target=self._cause_faults, daemon=True)
         self._is_over = threading.Event()
         self._end_by = float("inf")
@@ -43,11 +43,14 @@ class Soak:
             try:
                 self._faults.start()
                 self._serve()
-                self.evidence.sessions = self._world.sessions()
             except (Exception, KeyboardInterrupt):
                 self.evidence.errors.append(traceback.format_exc())
             self._is_over.set()
             self._faults.join()
+            try:
+                self.evidence.sessions = self._world.sessions()
+            except Exception:
+                self.evidence.errors.append(traceback.format_exc())
             self._save(with_topics=True)
         finally:
             self._world.close()
@@ -79,6 +82,7 @@ class Soak:
                 return
             self._waiting = [other for other in self._waiting if other is not job]
             self._people.ask(job)
+            self._asked.append(job)
             self._open.append(job)
             self.evidence.jobs.append(asdict(job))
 
@@ -87,7 +91,7 @@ class Soak:
         tasks, before = by_job(self._world.tasks()), len(self._open)
         for job in self._open:
             self._people.follow(job, tasks[job.name])
-        self._open = [job for job in self._open if not _has_ended(job, tasks[job.name])]
+        self._open = [job for job in self._asked if not _has_ended(job, tasks[job.name])]
         return len(self._open) < before
 
     def _owes_news(self):

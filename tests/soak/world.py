@@ -27,11 +27,12 @@ _SETTINGS = {
     "max_tokens_per_task": TOKENS_PER_TASK,
 }
 
-
-class _Gateway(ChatGateway):
-    def configure(self):
-        self.agents = {agent: {"workspace": f"~/{agent}"} for agent in AGENTS[1:]}
-        super().configure()
+# OpenClaw must not prune sessions, or it would hide those that we leave. The rest makes turns cheap.
+_OPENCLAW = {
+    "session": {"maintenance": {"mode": "warn"}},
+    "tools": {"allow": ["exec", "process", "read"]},
+    "skills": {"allowBundled": ["none"], "load": {"watch": False}},
+}
 
 
 class World:
@@ -58,8 +59,9 @@ class World:
         self.forum, *_ = forum.members("alice", *AGENTS)
         settings = {"defaults": _SETTINGS, "forum": {"url": forum.url}, "alerts": [self.alerts.url]}
         write(self.folder / ".config/agent-todo/config.yaml", json.dumps(settings))
-        self.gateway = _Gateway(NEW, self.folder, model)
+        self.gateway = ChatGateway(NEW, self.folder, model)
         self._running.callback(self.gateway.close)
+        self.gateway.amend(**_OPENCLAW)
         self.todo("setup", "--yes", "--no-service", timeout=600)
         self.gateway.start()
         self.start_daemon()
