@@ -105,12 +105,14 @@ def the_daemon_is_flat(evidence):
             yield f"{name} rose from {early:.0f} to {late:.0f}"
 
 
-def chat_records_keep_step_with_tasks(evidence):
-    """They are kept for 30 days, so a soak cannot see them level off."""
+def records_keep_step_with_tasks(evidence):
+    """Chats' records are kept for 30 days and token sums for 2,000 tasks, so neither levels off."""
     of_chats = [job for job, _ in _tasks(evidence) if job["origin"] in plan.CHATS]
     most = sum(_RECORDS_PER_TASK + job["habit"].startswith("asks") for job in of_chats)
     if evidence.samples and (kept := evidence.samples[-1]["chat records"]) > most:
-        yield f"{kept} records for {len(of_chats)} tasks"
+        yield f"{kept} chat records for {len(of_chats)} tasks"
+    if evidence.samples and (kept := evidence.samples[-1]["token sums"]) > len(evidence.tasks):
+        yield f"{kept} token sums for {len(evidence.tasks)} tasks"
 
 
 def old_sessions_are_deleted(evidence):
@@ -129,7 +131,7 @@ CHECKS = (
     no_side_effect_came_twice_unexplained,
     each_result_was_heard_once,
     the_daemon_is_flat,
-    chat_records_keep_step_with_tasks,
+    records_keep_step_with_tasks,
     old_sessions_are_deleted,
 )
 

@@ -26,7 +26,7 @@ def a_task(task_id, job, status, runs, result="", reason=""):
 def evidence():
     """A promise whose first run was lost after its side effect, and a question in the forum."""
     runs = [a_run(DONE, 10, 30, "lost"), a_run(DONE, 40, 50, "done")]
-    sample = dict.fromkeys([*checks.MOST_GROWTH, "pid", "chat records"], 1)
+    sample = dict.fromkeys([*checks.MOST_GROWTH, "pid", "chat records", "token sums"], 1)
     return Evidence(
         seed=1,
         planned=2,
@@ -102,7 +102,7 @@ SPOILERS = {
         lambda e: e.samples[-1].update(pid=2),
         *(rise(measure, most + 1) for measure, most in checks.MOST_GROWTH.items()),
     ],
-    checks.chat_records_keep_step_with_tasks: [rise("chat records", 3)],
+    checks.records_keep_step_with_tasks: [rise("chat records", 3), rise("token sums", 2)],
     checks.old_sessions_are_deleted: [lambda e: e.sessions.clear(), too_many_sessions],
 }
 

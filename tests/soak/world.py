@@ -107,6 +107,9 @@ class World:
             state = (self.folder / ".local/state/agent-todo").rglob("*")
             sizes = {path: path.stat().st_size for path in state if path.is_file()}
             records = [path for path in sizes if path.name.startswith(("turn-", "send-"))]
+            agents = [json.loads(p.read_bytes()) for p in sizes if p.match("*.agents/[!.]*.json")]
+            sums = [agent.get("spending", {}).get("tasks", {}) for agent in agents]
+            record_bytes, sum_bytes = sum(sizes[p] for p in records), len(json.dumps(sums))
             return {
                 "at": time.time(),
                 "pid": process.pid,
@@ -114,9 +117,11 @@ class World:
                 "open files": process.num_fds(),
                 "threads": process.num_threads(),
                 "state files": len(sizes) - len(records),
-                "state bytes": sum(sizes.values()) - sum(sizes[path] for path in records),
+                "state bytes": sum(sizes.values()) - record_bytes - sum_bytes,
                 "chat records": len(records),
-                "chat record bytes": sum(sizes[path] for path in records),
+                "chat record bytes": record_bytes,
+                "token sums": sum(map(len, sums)),
+                "token sum bytes": sum_bytes,
             }
         return None
 
