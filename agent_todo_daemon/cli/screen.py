@@ -84,7 +84,7 @@ class Snapshot:
                 task = concern.task
                 about = f'{task.short_id} "{_cut(task.title, widest_title)}": ' if task else ""
                 lines.append(one_line(f"{state.agent_id}: {about}") + self.say(concern.text))
-        return lines
+        return list(dict.fromkeys(lines))  # The daemon may have reported the same fault.
 
     def machines(self) -> list[str]:
         return [

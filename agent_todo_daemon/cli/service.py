@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 
 from agent_todo_daemon.agents.discovery import load_config
@@ -20,7 +21,7 @@ from agent_todo_daemon.settings.secrets import secrets_file
 
 def service(call: Call) -> Reply:
     # Never the settings that a workspace's cache names: the daemon does not trust those.
-    origin = Origin.of_process(call.args.config)
+    origin = Origin.of_process(settings_for_service(call))
     manager = service_for_this_system()
     if call.args.action == "uninstall":
         existed, steps_left = manager.uninstall()
@@ -61,6 +62,12 @@ def service(call: Call) -> Reply:
         "✅ Wrote {path} and started it. {advice}", path=manager.path, advice=manager.advice
     )
     return _reply(call, manager.path, started, [])
+
+
+def settings_for_service(call: Call) -> str:
+    """Installing again keeps the service's settings file, unless another is named."""
+    named = call.args.config or os.environ.get("AGENT_TODO_CONFIG")
+    return named or service_for_this_system().installed_settings()
 
 
 def _reply(call: Call, path: str, headline: Phrase, steps_left: list[Step]) -> Reply:

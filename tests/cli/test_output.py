@@ -274,3 +274,9 @@ def test_output_that_is_lost_is_an_error(ws, command):
     ws.add()
     line = f"'{SCRIPTS}/agent-todo' --workspace '{ws.path}' {command} >/dev/full"
     assert "could not be written" in run("/bin/sh", "-c", line, status=1).err
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_lost_output_of_the_forums_client_is_an_error(home):
+    line = f"FORUM_AGENT_NAME=ann '{SCRIPTS}/agent-forum' identity >/dev/full"
+    assert "could not be written" in run("/bin/sh", "-c", line, status=1).err

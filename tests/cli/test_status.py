@@ -103,6 +103,16 @@ def test_it_shows_the_daemon_its_wakes_and_a_wake_that_failed(home):
     assert (bool(main["last_wake"]), main["needs_a_person"][0]["kind"]) == (True, "wake failed")
 
 
+def test_a_fault_that_the_daemon_reports_too_is_listed_once(home):
+    (ws,) = home.agents("main")
+    home.settings("defaults: {wake: off}")
+    ws.add()
+    home.daemon()
+    ws.tasks_file.unlink()
+    wait_for(lambda: todo("status", "--json").json["daemon"]["faults"])
+    assert todo("status").out.count("has been deleted") == 1
+
+
 def test_piped_text_is_plain_and_chinese_lines_up(home, monkeypatch):
     titles = ["修复登录超时" * 20, "Plain", "\x1b[31m[bold]red\nline"]
     for ws, title in zip(home.agents("a", "bb", "ccc"), titles, strict=True):

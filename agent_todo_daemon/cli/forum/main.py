@@ -30,14 +30,14 @@ def main(argv: list[str] | None = None) -> int:
     module, function = command.handler.split(".")
     try:
         reply: Reply = getattr(importlib.import_module(f"{__package__}.{module}"), function)(call)
+        if args.json or reply.text:
+            print_reply(as_json(reply.value) if args.json else reply.text)
     except AgentTodoError as error:
         shown = _in_the_scripts_words(error, command) if isinstance(error, ApiError) else error
         print(f"Error: {shown.render(call.language)}", file=sys.stderr)
         return error.exit_status
     except KeyboardInterrupt:
         return INTERRUPTED
-    if args.json or reply.text:
-        print_reply(as_json(reply.value) if args.json else reply.text)
     return reply.exit_status
 
 

@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 import plistlib
 import re
+import shlex
 import subprocess
 import sys
 import time
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass
+from xml.parsers.expat import ExpatError
 
 from agent_todo_daemon.agents.registry import Origin
 from agent_todo_daemon.errors import storage_error
@@ -78,10 +81,22 @@ class Service(ABC):
     def _fill_in(self, arguments: list[str], variables: dict[str, str]) -> str: ...
 
     @abstractmethod
+    def _arguments_in(self, data: bytes) -> list[str]: ...
+
+    @abstractmethod
     def _start(self) -> list[Step]: ...
 
     @abstractmethod
     def _stop(self) -> list[Step]: ...
+
+    def installed_settings(self) -> str:
+        """Return the settings file that the installed service names, if that still exists."""
+        with suppress(OSError, ValueError, LookupError, ExpatError), open(self.path, "rb") as file:
+            words = self._arguments_in(file.read())
+            joined = [word.partition("=")[2] for word in words if word.startswith("--config=")]
+            path = joined[0] if joined else words[words.index("--config") + 1]
+            return path if os.path.isabs(path) and os.path.exists(path) else ""
+        return ""
 
     def render(self, origin: Origin) -> str:
         arguments = own_program(_NAME, "agent_todo_daemon.cli.daemon")
@@ -136,6 +151,14 @@ class Systemd(Service):
         lines = _template(self._unit).decode().splitlines()
         return "".join(f"{replacements.get(line.partition('=')[0], line)}\n" for line in lines)
 
+    def _arguments_in(self, data: bytes) -> list[str]:
+        line = re.findall(r"^ExecStart=(.*)", os.fsdecode(data), re.MULTILINE)[-1]
+        meanings = {"%%": "%", "$$": "$", "%h": os.path.expanduser("~")}
+        return [
+            re.sub(r"%%|\$\$|%h", lambda found: meanings[found[0]], word)
+            for word in shlex.split(line)
+        ]
+
     def _start(self) -> list[Step]:
         return self._run(["daemon-reload"], ["enable", self._unit], ["restart", self._unit])
 
@@ -161,6 +184,9 @@ class Launchd(Service):
             "StandardErrorPath": self._log,
         }
         return plistlib.dumps(job).decode()
+
+    def _arguments_in(self, data: bytes) -> list[str]:
+        return list(map(str, plistlib.loads(data)["ProgramArguments"]))
 
     def _start(self) -> list[Step]:
         make_folder(os.path.dirname(self._log))

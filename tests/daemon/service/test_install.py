@@ -46,6 +46,35 @@ def test_install_writes_the_unit_and_enables_it(home, unit, monkeypatch):
     ]
 
 
+@pytest.mark.parametrize("platform", ["linux", "darwin"])
+def test_installing_again_keeps_the_settings_file_unless_another_is_named(
+    home, monkeypatch, platform
+):
+    monkeypatch.setattr(sys, "platform", platform)
+    own = write(home.path / 'my "100%h" $ \\ 设置.yaml', "timezone: Asia/Shanghai")
+    path = home.path / todo("service", "install", "--config", own, "--json").json["path"]
+    first = path.read_text()
+    todo("service", "install")
+    assert path.read_text() == first
+
+    other = write(home.path / "other.yaml", "max_runs: 1")
+    monkeypatch.setenv("AGENT_TODO_CONFIG", str(other))
+    todo("service", "install")
+    assert str(other) in path.read_text()
+
+    monkeypatch.delenv("AGENT_TODO_CONFIG")
+    other.unlink()
+    assert "--config" not in todo("service", "print").out
+    write(path, "<?xml cut short")
+    assert "--config" not in todo("service", "print").out
+
+
+def test_the_settings_file_of_a_unit_written_by_hand_is_kept(home, unit):
+    own = write(home.path / "my.yaml", "max_runs: 1")
+    write(unit, "[Service]\nExecStart=/bin/agent-todo-daemon --config=%h/my.yaml\n")
+    assert f'"--config" "{own}"' in todo("service", "print").out
+
+
 def test_an_agents_shell_leaves_no_mark_on_the_service(unit, monkeypatch):
     for name in ("SHELL", "CLI", "SESSION_KEY", "SERVICE_MARKER", "SYSTEMD_UNIT", "NEXT_YEARS"):
         monkeypatch.setenv(f"OPENCLAW_{name}", "exec")
