@@ -88,6 +88,7 @@ def test_the_unit_puts_no_limit_on_an_agents_commands(unit):
     section = todo("service", "print").out.partition("[Service]")[2].partition("[Install]")[0]
     keys = dict(line.split("=", 1) for line in section.splitlines() if line[:1].isalpha())
     assert keys.pop("OOMPolicy") == "continue"
+    assert keys.pop("KillMode") == "process"
     harmless = "Type ExecStart Environment ExecReload WatchdogSec Restart RestartSec"
     assert set(keys) == set(harmless.split())
 
