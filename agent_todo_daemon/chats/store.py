@@ -2,7 +2,8 @@
 
 Each chat has a folder with `chat.json`, a `turn-ID.json` for each turn that made tasks, and a
 `send-ID.json` for each delivery. The plugin reads the first two, and writes
-a `live-DIGEST.json` for each session in which a turn is using tools.
+a `live-DIGEST.json` for each session in which a turn is using tools, and an `open-DIGEST.json` for
+each in which a message awaits its reply.
 """
 
 from __future__ import annotations

@@ -370,6 +370,26 @@ def test_no_promise_is_lost_and_none_is_told_twice_when_both_sides_restart(world
     assert "plugin" not in " ".join(world.todo("doctor", "--json").json["warnings"])
 
 
+def test_a_promise_in_a_turn_that_was_resumed_is_kept_with_its_senders_rights(world, tmp_path):
+    if world.gateway.version == OLD:
+        pytest.skip("This generation resumes no turn.")
+    topic, is_killed = telegram(world, GUEST), threading.Event()
+
+    def promise(_):
+        is_killed.wait()
+        return "I'll make the file and get back to you."
+
+    world.script(promise, with_shell(f"touch {tmp_path}/made", "Tried.\nTASK_DONE"))
+    topic.say("Make the file")
+    wait_for(lambda: world.model.requests, PATIENCE)
+    world.gateway.kill()
+    is_killed.set()
+    world.gateway.start()
+    assert "/todo cancel" in topic.wait_for("Tried.")
+    assert "Make the file" in world.runs[0].prompt
+    assert not (tmp_path / "made").exists()
+
+
 def test_a_task_that_is_added_over_mcp_in_the_locked_room_gets_no_shell(world, tmp_path):
     """This comes last, since the server stays and slows every later turn."""
     server = {"command": f"{SCRIPTS}/agent-todo", "args": ["mcp", "--agent", "main"]}

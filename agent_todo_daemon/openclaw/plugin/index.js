@@ -8,6 +8,7 @@ import { commandAfterNick, isOwnEcho } from "./irc.js";
 import { isOurTool } from "./mcp.js";
 import { Messages, quoted } from "./messages.js";
 import { Program } from "./program.js";
+import { OpenMessages, isResumed, toolsOfResumed } from "./restarts.js";
 import { isTaskSession, refusal, sessionLimits, toolsAllowed, toolsOffered } from "./rights.js";
 import { Turn, endingOf, lastMessage } from "./turn.js";
 
@@ -20,8 +21,9 @@ const CHAT_IN_DOUBT = "It is not known which chat this call is for. Try again, o
 const SIGNATURE = /— agent-todo ([\w-]+)\s*$/;
 
 // OpenClaw loads this module several times over, and one turn's hooks may go to several copies.
-const shared = (globalThis[Symbol.for("agent-todo.plugin.1")] ??= {
+const shared = (globalThis[Symbol.for("agent-todo.plugin.2")] ??= {
   messages: new Messages(),
+  open: new OpenMessages(),
   busy: new Set(), // Sessions in which any kind of turn is going on.
   running: new Map(), // Turns, by session.
   ended: new Set(), // Turns whose receipt may yet be added to their reply.
@@ -95,6 +97,7 @@ function register(api) {
       const sendIfLeft = () =>
         shared.ended.delete(turn) && text && program.tell({ type: "say", chat, session, text });
       setTimeout(sendIfLeft, SEPARATE_RECEIPT_MS).unref();
+      if (isNew) shared.open.remove(program, turn.message);
     });
   }
 
@@ -117,6 +120,7 @@ function register(api) {
       ? answer(message, event.replyToBody)
       : command(message.chat, message.sender, words));
     message.isAnswered = Boolean(text);
+    if (isNew && !text) shared.open.add(program, message);
     return text ? { handled: true, text } : undefined;
   });
 
@@ -129,11 +133,14 @@ function register(api) {
     shared.running.delete(session);
     program.withdraw(session);
     const isPersons = trigger === "user" && (inputProvenance?.kind ?? "external_user") === "external_user";
-    const message = isPersons && shared.messages.behind(prompt, context);
+    const message = isResumed(context)
+      ? shared.open.interrupted(program, context)
+      : isPersons && shared.messages.behind(prompt, context);
     if (!message) return undefined;
     // A turn begins again when a provider fails.
     const turn = earlier?.message === message ? earlier : new Turn(message, context.agentId);
     turn.runId = context.runId;
+    turn.isResumed = isResumed(context);
     shared.running.set(session, turn);
     turn.limits = sessionLimits(api, turn.agent, session, message.text);
 
@@ -142,6 +149,7 @@ function register(api) {
       const passedOn = "This message answers a task's question, and the task has it now. Only say so.";
       return turn.isCovered ? { prependContext: passedOn } : undefined;
     }
+    shared.open.begin(program, message, message.turn ?? {});
     // From 2026.8 on, the model is not shown what was sent to its chat from outside a turn.
     const news = program.news(message.chat.id).map(({ text }) => JSON.stringify(text));
     const heading = "Your background tasks lately sent these messages to this chat (quoted, oldest first):";
@@ -150,7 +158,11 @@ function register(api) {
 
   on("llm_input", (event, { sessionKey }) => {
     const turn = shared.running.get(sessionKey);
-    if (turn) turn.tools = toolsOffered(event) ?? null;
+    if (!turn) return;
+    const { message } = turn;
+    const offered = toolsOffered(event) ?? null;
+    turn.tools = turn.isResumed ? toolsOfResumed(api.config, message.turn.tools, offered) : offered;
+    if (isNew) shared.open.begin(program, message, { tools: turn.tools });
   });
 
   // Not through `on`: before 2026.8 a tool runs if its hook fails.
@@ -183,7 +195,12 @@ function register(api) {
     shared.busy.delete(sessionKey);
     const turn = shared.running.get(sessionKey);
     const last = lastMessage(event.messages);
-    if (!turn || !event.success || last?.stopReason === "error") return;
+    if (!turn) return;
+    if (!event.success || last?.stopReason === "error") {
+      // A gateway that is stopped aborts its turns, and resumes them when it is back.
+      if (isNew && last?.stopReason === "error") shared.open.remove(program, turn.message);
+      return;
+    }
     shared.running.delete(sessionKey);
     end(turn, endingOf(last));
     program.withdraw(sessionKey);

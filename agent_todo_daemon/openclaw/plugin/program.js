@@ -58,18 +58,37 @@ export class Program {
 
   // Lets a command that runs in a session find the turn that is going on there.
   publish(session, turn) {
-    const file = this.#liveFile(session);
-    fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
-    fs.writeFileSync(`${file}.new`, JSON.stringify(turn), { mode: 0o600 });
-    fs.renameSync(`${file}.new`, file);
+    this.#write(`live-${digest(session)}.json`, turn);
   }
 
   withdraw(session) {
-    fs.rmSync(this.#liveFile(session), { force: true });
+    this.#remove(`live-${digest(session)}.json`);
   }
 
-  #liveFile(session) {
-    return path.join(this.installation.chats, `live-${digest(session)}.json`);
+  openMessages(session) {
+    return this.#read(`open-${digest(session)}.json`)?.messages ?? [];
+  }
+
+  // It never throws: the note matters only if the gateway ends, and the turn matters now.
+  keepOpenMessages(session, messages) {
+    const name = `open-${digest(session)}.json`;
+    try {
+      if (messages.length) this.#write(name, { version: 1, messages });
+      else this.#remove(name);
+    } catch (error) {
+      this.logger.warn(`agent-todo: ${error.message}`);
+    }
+  }
+
+  #write(name, value) {
+    const file = path.join(this.installation.chats, name);
+    fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+    fs.writeFileSync(`${file}.new`, JSON.stringify(value), { mode: 0o600 });
+    fs.renameSync(`${file}.new`, file);
+  }
+
+  #remove(name) {
+    fs.rmSync(path.join(this.installation.chats, name), { force: true });
   }
 
   #read(...names) {

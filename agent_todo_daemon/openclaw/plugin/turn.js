@@ -12,6 +12,7 @@ export class Turn {
   tools = null; // Unknown until the model is called.
   limits = ["unknown"];
   isCovered = false; // OpenClaw itself will come back to the chat.
+  isResumed = false; // It began before the gateway restarted.
   #sentByTool = "";
 
   constructor(message, agent) {
