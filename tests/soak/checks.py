@@ -23,9 +23,9 @@ _RECORDS_PER_TASK = 3  # The turn that made it, its receipt and its result. A qu
 # The habits that need a person in the end, and words from the reason that the person must be given.
 _BLOCKED_BY = {
     "asks in vain": "Which colour?",
-    "never gives a verdict": "verdict",
+    "never gives a verdict": "did not say whether it finished",
     "always fails": "out of attempts",
-    "adds tasks for ever": "max_chain",
+    "adds tasks for ever": "may be a loop",
     "calls tools for ever": "max_tokens_per_task",
 }
 _CUT_OFF = ("lost", "unavailable")

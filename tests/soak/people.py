@@ -48,11 +48,12 @@ class People:
             self._say(job.origin, text)
 
     def follow(self, job, tasks):
-        if self._unanswered.get(job.origin) is job:
-            if tasks or promise_of(job.name) in self._world.heard(job.origin):
-                del self._unanswered[job.origin]
-            else:
+        if job.origin in CHATS:
+            _, promise, since = self._world.heard(job.origin).rpartition(promise_of(job.name))
+            if not tasks and (not promise or "could not be scheduled" in since):
                 self._say(job.origin, request_for(job))
+            elif self._unanswered.get(job.origin) is job:
+                del self._unanswered[job.origin]
         for task in tasks:
             if awaits_answer(job, task):
                 self._answer(job, task["id"])

@@ -8,6 +8,7 @@ import traceback
 from dataclasses import asdict
 
 from tests.soak import plan
+from tests.soak.checks import old_sessions_are_deleted
 from tests.soak.evidence import Evidence
 from tests.soak.people import People, awaits_answer, by_job
 from tests.soak.world import World
@@ -15,7 +16,7 @@ from tests.support.home import write
 
 _JOBS_AT_ONCE = 12
 _STUCK_AFTER = 400  # Longer than the daemon's longest pause after an outage.
-_WIND_UP_SECONDS = 90
+_WIND_UP_SECONDS, _DELETING_SECONDS = 90, 45
 _TICK, _SAMPLE_EVERY, _SAVE_EVERY = 0.3, 1, 30
 
 
@@ -48,7 +49,7 @@ class Soak:
             self._is_over.set()
             self._faults.join()
             try:
-                self.evidence.sessions = self._world.sessions()
+                self._list_sessions()
             except Exception:
                 self.evidence.errors.append(traceback.format_exc())
             self._save(with_topics=True)
@@ -75,6 +76,17 @@ class Soak:
                 settled = len(self.evidence.jobs) - len(self._open)
                 print(f"{now - began:5.0f} s: {settled} jobs have ended", flush=True)
             time.sleep(_TICK)
+
+    def _list_sessions(self):
+        """The daemon may be in the middle of deleting some."""
+        give_up = time.monotonic() + _DELETING_SECONDS
+        while True:
+            self.evidence.tasks, self.evidence.sessions = (
+                self._world.tasks(),
+                self._world.sessions(),
+            )
+            if not any(old_sessions_are_deleted(self.evidence)) or time.monotonic() > give_up:
+                return
 
     def _hand_out(self):
         while len(self._open) < _JOBS_AT_ONCE:
