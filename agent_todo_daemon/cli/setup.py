@@ -17,7 +17,7 @@ from agent_todo_daemon.cli.call import Call, Reply
 from agent_todo_daemon.cli.doctor import doctor
 from agent_todo_daemon.cli.install import require_workspace
 from agent_todo_daemon.cli.parsing import parse
-from agent_todo_daemon.cli.service import service
+from agent_todo_daemon.cli.service import service, settings_for_service
 from agent_todo_daemon.daemon.service.install import service_for_this_system
 from agent_todo_daemon.errors import AgentTodoError, Refused, WrongUsage
 from agent_todo_daemon.language import Phrase
@@ -28,6 +28,7 @@ _DAEMON_START_LIMIT = 15
 
 
 def setup(call: Call) -> Reply:
+    call.args.config = settings_for_service(call)  # The plugin must use the daemon's settings.
     loaded = readable_config(call)
     steps = _steps(call, loaded)
     if steps:

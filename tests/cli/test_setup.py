@@ -100,6 +100,17 @@ def test_the_service_is_installed_and_removed(home, monkeypatch):
     assert "disable" in (home.path / "calls").read_text()
 
 
+def test_the_settings_of_an_installed_service_stay_in_force(home, pair, monkeypatch):
+    monkeypatch.setattr("agent_todo_daemon.cli.setup._DAEMON_START_LIMIT", 0)
+    monkeypatch.setattr("sys.platform", "linux")
+    home.program("systemctl", SYSTEMCTL)
+    own = str(write(home.path / "my.yaml", "timezone: Asia/Shanghai"))
+    todo("service", "install", "--config", own)
+    assert todo("setup", "--yes", "--json").json["doctor"]["settings"] == own
+    assert own in (home.path / ".config/systemd/user/agent-todo-daemon.service").read_text()
+    assert own in json.loads((plugin(home) / "installation.json").read_text())["command"]
+
+
 def test_a_step_that_fails_is_reported_and_tried_again(home, pair):
     amend(home, broken=True)
     failed = todo(*QUICKLY, status=1)
