@@ -20,7 +20,7 @@ _ENDINGS = (Status.DONE, Status.CANCELLED)
 _DIGEST_LINES = 15
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Event:
     """One entry of a task's history. The note of `done` and `cancelled` is the result."""
 

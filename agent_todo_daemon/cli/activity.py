@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime
 
@@ -9,7 +10,8 @@ from agent_todo_daemon.actions.activity import Activity, Usage, activity_since
 from agent_todo_daemon.actions.causes import Caller
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.chats.sight import Sight
-from agent_todo_daemon.cli.call import Call, Reply
+from agent_todo_daemon.cli.call import NOTHING_MORE, Call, Reply
+from agent_todo_daemon.cli.output import json_array, print_stream
 from agent_todo_daemon.core.clock import age_text, time_text
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.language import Phrase, one_line, shortened
@@ -17,19 +19,12 @@ from agent_todo_daemon.parsing.past import parse_since
 
 
 def log(call: Call) -> Reply:
+    """A long span has many events, so each is put into words only as it is printed."""
     activity, since, policy = _activity(call, "24h", with_events=True)
-    rows = [asdict(event) | {"at": time_text(policy.local(event.at))} for event in activity.events]
-    lines = [
-        one_line(
-            f"{policy.local(event.at):%m-%d %H:%M}  {event.agent_id}  {event.task_id[:8]}  "
-            f"{event.event}  {shortened(event.title, 60)}"
-            + (f": {shortened(event.note, 160)}" if event.note else "")
-        )
-        for event in activity.events
-    ]
-    nothing = call.say(Phrase("Nothing has happened since {time}.", time=time_text(since)))
-    costs = [_usage_line(call, each) for each in activity.usage if each.runs]
-    return Reply(rows, *lines or [nothing], *([""] if costs else []), *costs)
+    rows = (asdict(event) | {"at": time_text(policy.local(event.at))} for event in activity.events)
+    lines = (f"{line}\n" for line in _log_lines(call, activity, since, policy))
+    print_stream(json_array(rows) if call.args.json else lines)
+    return NOTHING_MORE
 
 
 def usage(call: Call) -> Reply:
@@ -56,6 +51,19 @@ def _activity(call: Call, default: str, with_events: bool) -> tuple[Activity, da
     sight = Sight(registry.origin.settings, Caller.of_process().session)
     hides = sight.hides if with_events else lambda _: True
     return activity_since(agents, since, hides=hides), since, policy
+
+
+def _log_lines(call: Call, activity: Activity, since: datetime, policy: Policy) -> Iterator[str]:
+    for event in activity.events:
+        yield one_line(
+            f"{policy.local(event.at):%m-%d %H:%M}  {event.agent_id}  {event.task_id[:8]}  "
+            f"{event.event}  {shortened(event.title, 60)}"
+            + (f": {shortened(event.note, 160)}" if event.note else "")
+        )
+    if not activity.events:
+        yield call.say(Phrase("Nothing has happened since {time}.", time=time_text(since)))
+    if costs := [_usage_line(call, each) for each in activity.usage if each.runs]:
+        yield from ("", *costs)
 
 
 def _usage_line(call: Call, usage: Usage) -> str:

@@ -201,9 +201,20 @@ COMMANDS = {
         "queries.list_tasks",
         "list tasks",
         _choice(
-            "--status", (*STATUSES, DELEGATED, ""), "only those with this status", metavar="STATUS"
+            "--status",
+            (*STATUSES, DELEGATED, ""),
+            "only those with this status; repeat it for several",
+            metavar="STATUS",
+            action="append",
+            default=[],
         ),
-        _text("--owner-agent", "ID", "only those that this agent owns"),
+        _text(
+            "--owner-agent",
+            "ID",
+            "only those that this agent owns; repeat it for several",
+            action="append",
+            default=[],
+        ),
         _text(
             "--tag",
             "A,B",

@@ -44,8 +44,8 @@ def list_tasks(call: Call) -> Reply:
         task
         for task in (queue.archived() if args.archived else queue.tasks)
         if not sight.hides(task)
-        and args.status in (None, "", task.shown_status)
-        and args.owner_agent in ("", task.owner_agent_id)
+        and _is_wanted(task.shown_status, args.status)
+        and _is_wanted(task.owner_agent_id, args.owner_agent)
         and queries.has_tags(task, args.tag)
         and queries.has_words(task, words)
         and (not args.repeating or (task.repeat and not task.is_finished))
@@ -85,6 +85,11 @@ def report(call: Call) -> Reply:
     task = queue.find(call.args.id)
     text = render_report(task, call.report_language, _waiting(call, queue, task))
     return Reply(all_fields(task) | {"report": text}, text)
+
+
+def _is_wanted(value: str, wanted: list[str]) -> bool:
+    """Scripts for 1.2.1 pass an empty value to mean any."""
+    return not any(wanted) or value in wanted
 
 
 def _listing(call: Call, queue: Queue, tasks: Iterator[Task]) -> Iterator[str]:

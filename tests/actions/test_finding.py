@@ -171,6 +171,15 @@ def test_a_list_flag_that_is_repeated_adds_up(home, command):
     assert len(task.json.get("steps", "abcd")) == 4
 
 
+def test_a_repeated_status_or_owner_lists_each(ws):
+    pending, done, cancelled = ws.add(), ws.add(), ws.add()
+    ws("done", done), ws("cancel", cancelled)
+    owner = ws.show(done)["owner_agent_id"]
+    flags = ["--status=pending", "--status=done", f"--owner-agent={owner}", "--owner-agent=other"]
+    assert {task["id"] for task in ws("list", *flags, "--json").json} == {pending, done}
+    assert len(ws("list", "--status=", "--owner-agent=", "--json").json) == 3
+
+
 def test_repeated_filters_add_up(ws):
     ws.add("red fox", "--tags", "a"), ws.add("blue hen", "--tags", "b")
     both = ws.add("red hen", "--tags", "a,b")
