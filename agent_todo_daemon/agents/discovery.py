@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from agent_todo_daemon.agents.registry import LOCAL, AgentSpec, Origin, Registry, same_id
@@ -52,9 +53,9 @@ class LoadedConfig:
         return "openclaw" if spec.openclaw and self.has_openclaw else "off"
 
     def unknown_names(self) -> list[AgentTodoError]:
-        """Name the entries under `agents` that apply to nobody, which is most often a typo."""
+        """Name the agents and the time zone that do not exist, which is most often a typo."""
         known = [spec.id for spec in self.registry.specs] + list(self.registry.unresolved)
-        return [
+        unknown: list[AgentTodoError] = [
             BadFile(
                 "{path}, agents.{name}: there is no such agent.",
                 "Give it a workspace, or use one of these ids: {known}.",
@@ -65,6 +66,19 @@ class LoadedConfig:
             for name in self.settings.agents
             if self.config and name not in known and not _entry_for(name, known)
         ]
+        try:
+            _openclaws_zone(self.settings, self.config or Config())
+        except Refused as error:
+            unknown.append(
+                BadFile(
+                    "{path}, agents.defaults.userTimezone: {cause}",
+                    "{remedy} Until then, the system's zone is used.",
+                    path=self.location.config,
+                    cause=error.cause,
+                    remedy=error.remedy,
+                )
+            )
+        return unknown
 
 
 def load_config(
@@ -156,15 +170,16 @@ class _Sources:
 
 def _with_openclaws_zone(settings: Settings, config: Config) -> Settings:
     """Agents name times in OpenClaw's `userTimezone`, so it comes before the system's zone."""
-    if "timezone" in settings.defaults:
-        return settings
-    try:
-        zone = values.timezone(
-            config.text(dig(config.document, "agents", "defaults", "userTimezone"))
-        )
-    except Refused:
-        return settings
-    return replace(settings, defaults=settings.defaults | {"timezone": zone})
+    with suppress(Refused):
+        if zone := _openclaws_zone(settings, config):
+            return replace(settings, defaults=settings.defaults | {"timezone": zone})
+    return settings
+
+
+def _openclaws_zone(settings: Settings, config: Config) -> str:
+    """Return "" if OpenClaw names none, or if the settings do."""
+    typed = config.text(dig(config.document, "agents", "defaults", "userTimezone"))
+    return values.timezone(typed) if typed and "timezone" not in settings.defaults else ""
 
 
 def _roster(

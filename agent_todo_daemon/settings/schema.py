@@ -162,7 +162,14 @@ def _syntax_error(error: yaml.MarkedYAMLError, path: str) -> BadFile:
     """PyYAML's own words quote the text, so they only choose the remedy."""
     detail = " ".join(filter(None, [error.context, error.problem]))
     mark = error.context_mark if "quoted scalar" in detail else error.problem_mark
-    if "alias" in detail or "'@'" in detail:
+    lines = mark.buffer.split("\n") if mark and mark.buffer else []
+    # PyYAML often notices a mistake only on the line after it.
+    nearby = "".join(lines[max(mark.line - 1, 0) : mark.line + 1]) if mark else ""
+    if "```" in nearby:
+        remedy = Phrase("Remove the lines of three backticks.")
+    elif re.search("[\u00a0\u3000]", nearby):
+        remedy = Phrase("Replace the no-break or full-width spaces there with plain ones.")
+    elif "alias" in detail or "'@'" in detail:
         remedy = Phrase('Quote a value that starts with * or @, as in schedule: "*/5 * * * *".')
     elif "'\\t'" in detail:
         remedy = Phrase("Use spaces, not tabs.")

@@ -152,7 +152,7 @@ def alert_target(number: int) -> Callable[[str], str]:
 def url(*schemes: str) -> Callable[[Typed], str]:
     def checked(typed: Typed) -> str:
         scheme, _, rest = text(typed).partition("://")
-        if scheme.lower() not in schemes or not re.fullmatch(r"[^\s/]\S*", rest):
+        if scheme.lower() not in schemes or not _is_location(rest):
             # The value is not repeated: it may hold a secret.
             raise Refused(
                 "This is not a usable address.",
@@ -162,6 +162,12 @@ def url(*schemes: str) -> Callable[[Typed], str]:
         return f"{scheme.lower()}://{rest}"
 
     return checked
+
+
+def _is_location(rest: str) -> bool:
+    """Check what follows the scheme: a host, and a port that is a number if there is one."""
+    host = rest.rpartition("@")[2].partition("/")[0]
+    return bool(re.fullmatch(r"[^\s/]\S*", rest) and re.fullmatch(r"(\[.+\]|[^:]+)(:\d*)?", host))
 
 
 def host_name(typed: Typed) -> str:

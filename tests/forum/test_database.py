@@ -113,7 +113,14 @@ def test_a_file_that_is_no_database_is_left_alone(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "url", ["mysql://u:s3cret@127.0.0.1/x", "sqlite://", "postgresql://u:s3cret@127.0.0.1:port/x"]
+    "url",
+    [
+        "mysql://u:s3cret@127.0.0.1/x",
+        "sqlite://",
+        "postgresql://u:s3cret@127.0.0.1:port/x",
+        "postgresql:/u:s3cret@127.0.0.1/x",
+        "host=127.0.0.1 password=s3cret",
+    ],
 )
 def test_an_unusable_address_is_not_repeated(url):
     with pytest.raises(AgentTodoError, match="address is not usable") as refusal:

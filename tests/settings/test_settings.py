@@ -66,6 +66,11 @@ def test_an_agent_overrides_the_defaults_and_may_merge_anothers_keys(home):
         ("agents: {a: {zzz: 1}}", "agents.a.zzz: There is no such key. The keys here are"),
         ("defaults:\n  schedule: */5 * * * *", "Quote a value"),
         ("defaults:\n  schedule: @daily", "Quote a value"),
+        ("```yaml\nmax_runs: 1\n```", "three backticks"),
+        ("language: en\nmax_runs:\u00a01\ndigest: off", "no-break"),
+        ("defaults:\n  lease: 1h\n  max_attempts:\u30002\n", "full-width"),
+        ("relay: {url: 'nats://u:p@broker:port'}", "relay.url: This is not a usable address"),
+        ("forum: {url: 'http://:8080'}", "forum.url: This is not a usable address"),
         ("defaults:\n\tschedule: x", "not tabs"),
         ("defaults: {schedule: 61 * * * *}", "defaults.schedule: '61 * * * *' is not a schedule"),
         ("defaults: {active_hours: 9am}", "defaults.active_hours"),
@@ -181,6 +186,13 @@ def test_openclaws_time_zone_comes_before_the_systems(home, ours, openclaws, off
     task = todo("add", "Call", "--deadline", "2099-01-05 14:00", "--json").json
     typed = datetime.fromisoformat(f"2099-01-05T14:00{offset or ''}").astimezone()
     assert datetime.fromisoformat(task["deadline"]) == typed
+
+
+def test_a_time_zone_of_openclaws_that_does_not_exist_is_named_if_it_matters(home):
+    home.openclaw("{agents: {defaults: {userTimezone: 'Asia/Shanghia'}}}")
+    assert "Use a name such as Asia/Shanghai" in todo("config", "check").err
+    home.settings("timezone: UTC")
+    assert todo("config", "check").err == ""
 
 
 def test_config_check(home):

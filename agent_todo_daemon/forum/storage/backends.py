@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import re
 import sqlite3
 import time
 from abc import ABC, abstractmethod
@@ -156,7 +157,8 @@ class Postgres(Backend):
 
 def backend_for(location: str) -> Backend:
     """`location` is a URL, or the path of a SQLite file."""
-    if "://" not in location:
+    # A mistyped address must not become a new, empty forum with the password in its name.
+    if not re.search(r"://|^postgres(ql)?:|\b(password|dbname)=", location, re.IGNORECASE):
         return Sqlite(location)
     with suppress(ArgumentError, ValueError):
         url = make_url(location)
