@@ -1,4 +1,4 @@
-"""The user's folders, and small facts about files and processes.
+"""The user's folders, and small facts about files.
 
 Paths are plain strings throughout the package, because `pathlib` is slow to import.
 """
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from typing import BinaryIO
 
 MIB = 1024 * 1024
-_BOOT_ID = "/proc/sys/kernel/random/boot_id"
 
 
 def config_home() -> str:
@@ -147,22 +146,3 @@ def refuse_if_larger(limit: int, file: BinaryIO, path: str) -> int:
             limit=limit // MIB,
         )
     return size
-
-
-def process_identity(pid: int) -> str:
-    """Return what tells a live process from any other that gets its id, or "" if it has exited."""
-    if sys.platform != "linux":
-        import psutil
-
-        try:
-            process = psutil.Process(pid)
-            return "" if process.status() == psutil.STATUS_ZOMBIE else str(process.create_time())
-        except (psutil.Error, OverflowError):
-            return ""
-    # psutil's time of creation moves with the clock here, and the kernel's count of ticks does not.
-    try:
-        with open(f"/proc/{pid}/stat", "rb") as stat, open(_BOOT_ID, "rb") as boot:
-            state, *fields = stat.read().rpartition(b")")[2].split()
-            return "" if state in b"ZX" else f"{boot.read().strip().decode()} {int(fields[18])}"
-    except (OSError, ValueError):
-        return ""

@@ -14,7 +14,8 @@ from dataclasses import dataclass
 from typing import IO
 
 from agent_todo_daemon.errors import Refused
-from agent_todo_daemon.paths import MIB, process_identity
+from agent_todo_daemon.paths import MIB
+from agent_todo_daemon.pids import process_identity
 
 _MOST_OUTPUT = 16 * MIB
 
@@ -103,6 +104,17 @@ class Processes:
             raise Refused(
                 "{program} was stopped at its time limit of {limit} s.", program=name, limit=limit
             )
+
+
+def find_program(command: str, before_looking: Callable[[str], None] = lambda _: None) -> str:
+    """Return the program's path, or "". Unlike `shutil.which`, name each place that is tried."""
+    for folder in os.get_exec_path():
+        path = os.path.join(folder, command)
+        if os.path.isabs(path):
+            before_looking(path)
+            if os.path.isfile(path) and os.access(path, os.X_OK):
+                return path
+    return ""
 
 
 def not_run(program: str, error: OSError | ValueError) -> Refused:

@@ -50,13 +50,13 @@ def first_failure(
     names: Sequence[str], task_id: str, workspace: str, policy: Policy, processes: Processes
 ) -> str:
     """Run the checks in turn. Return "" if all pass, or else what the agent should be told."""
-    from agent_todo_daemon.openclaw.generation import find_program
+    from agent_todo_daemon.processes import find_program
 
     for name in names:
         try:
             program, *arguments = policy.check_commands[known_check(name, policy)]
             # A relative entry of the PATH would lie in the workspace.
-            found = find_program(program, lambda _: None)
+            found = find_program(program)
             if not found:
                 raise Refused("{program} was not found.", program=program)
             ended = processes.run(

@@ -10,10 +10,10 @@ from enum import StrEnum
 from agent_todo_daemon.actions import steering
 from agent_todo_daemon.actions.commands import editing
 from agent_todo_daemon.agents.agent import Agent
-from agent_todo_daemon.agents.state import digest
 from agent_todo_daemon.core import answers
 from agent_todo_daemon.core.details import check_length
 from agent_todo_daemon.core.task import Status, Task
+from agent_todo_daemon.digests import digest
 from agent_todo_daemon.errors import Refused
 
 

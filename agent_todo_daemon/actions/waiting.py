@@ -11,7 +11,7 @@ from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import Phrase
-from agent_todo_daemon.paths import process_identity
+from agent_todo_daemon.pids import process_identity
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

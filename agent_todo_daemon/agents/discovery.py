@@ -11,7 +11,7 @@ from agent_todo_daemon.agents.registry import LOCAL, AgentSpec, Origin, Registry
 from agent_todo_daemon.errors import AgentTodoError, BadFile, Refused
 from agent_todo_daemon.openclaw import NEW
 from agent_todo_daemon.openclaw.config import Config, dig, read_config
-from agent_todo_daemon.openclaw.generation import find_program, generation_of
+from agent_todo_daemon.openclaw.generation import generation_of
 from agent_todo_daemon.openclaw.location import Location, locate
 from agent_todo_daemon.openclaw.program import OpenClaw
 from agent_todo_daemon.openclaw.roster import RosterAgent, read_roster, shared_workspace
@@ -23,6 +23,7 @@ from agent_todo_daemon.paths import (
     own_program,
     real,
 )
+from agent_todo_daemon.processes import find_program
 from agent_todo_daemon.settings import Settings, load_settings, values
 from agent_todo_daemon.workspace.files import TASKS
 
@@ -110,7 +111,7 @@ def load_config(
         faults.append(error)
     environment = dict(os.environ) | {name: v for name, v in origin.variables.items() if v}
     named = settings.openclaw_config or environment.get("OPENCLAW_CONFIG", "")
-    openclaw_program = find_program(settings.openclaw_command, lambda _: None)
+    openclaw_program = find_program(settings.openclaw_command)
     likely = generation_of(openclaw_program, Config()) if openclaw_program else NEW
     location = locate(
         environment, settings.openclaw_profile, named, sources.exists, likely, sources.reading

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import logging
-import os
 import threading
 import time
 from contextlib import suppress
@@ -14,6 +12,7 @@ from enum import StrEnum
 from typing import Any
 
 from agent_todo_daemon.core.wakes import WakeLog
+from agent_todo_daemon.digests import digest
 from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.paths import MIB, make_folder, state_file, state_folder
 from agent_todo_daemon.workspace.files import Files
@@ -133,7 +132,3 @@ class AgentState:
         self.sessions = dict(fields.get("sessions", {}))
         self.open_wake = OpenWake(**wake) if (wake := fields.get("open_wake")) else None
         self.failing = Failing(fields.get("failing", Failing.COMMAND))
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]

@@ -12,11 +12,11 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from agent_todo_daemon import async_thread
-from agent_todo_daemon.agents.state import digest
 from agent_todo_daemon.chats.records import WEB_CHAT, Route
 from agent_todo_daemon.chats.store import Chats
 from agent_todo_daemon.chats.texts import without_attachments
 from agent_todo_daemon.core.task import new_id
+from agent_todo_daemon.digests import digest
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.openclaw.chat_sessions import wait_for_quiet
 from agent_todo_daemon.openclaw.config import dig

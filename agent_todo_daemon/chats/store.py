@@ -16,8 +16,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
-from agent_todo_daemon.agents.state import digest
 from agent_todo_daemon.chats.records import Chat, Turn, chat_id_in, is_id
+from agent_todo_daemon.digests import digest
 from agent_todo_daemon.errors import storage_error
 from agent_todo_daemon.language import shortened
 from agent_todo_daemon.paths import MIB, state_file, state_folder

@@ -28,7 +28,7 @@ def main(argv: list[str] | None = None) -> int:
     # A reload asked for during the slow imports below would otherwise end the process.
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
 
-    from agent_todo_daemon.daemon.faults import as_known
+    from agent_todo_daemon.crashes import as_known
     from agent_todo_daemon.daemon.loop import Daemon
     from agent_todo_daemon.daemon.once import Once
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from typing import TypeVar
 
-from agent_todo_daemon.daemon.faults import as_known
+from agent_todo_daemon.crashes import as_known
 from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.processes import Processes
 

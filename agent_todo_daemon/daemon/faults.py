@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 import math
 import time
-import traceback
 from collections.abc import Iterable, Sequence
 
 from agent_todo_daemon.errors import AgentTodoError, Busy
@@ -92,17 +91,3 @@ class Backoff:
         """Return the end of the wait, in seconds since the epoch, if it has not come yet."""
         left = self._retry_at - time.monotonic()
         return time.time() + left if left > 0 else None
-
-
-_logged_crashes: set[str] = set()
-
-
-def as_known(error: BaseException) -> AgentTodoError:
-    """Log a fault of ours with its stack, once. Its text is left out: it may hold a secret."""
-    if isinstance(error, AgentTodoError):
-        return error
-    stack = f"{''.join(traceback.format_tb(error.__traceback__))}{type(error).__name__}"
-    if stack not in _logged_crashes:
-        _logged_crashes.add(stack)
-        log.error("Traceback (most recent call last):\n%s", stack)
-    return AgentTodoError("Unexpected {error}", error=type(error).__name__)

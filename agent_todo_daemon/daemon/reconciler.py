@@ -14,9 +14,10 @@ from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.registry import AgentSpec
 from agent_todo_daemon.agents.state import AgentState
 from agent_todo_daemon.core.alerts import Alert, damage_alert, loss_alert
+from agent_todo_daemon.crashes import as_known
 from agent_todo_daemon.daemon.changes import ChangeDetector, ClaimGate
 from agent_todo_daemon.daemon.context import Context
-from agent_todo_daemon.daemon.faults import GRACE_FOR_FAULT, GRACE_FOR_LOCK, PassFaults, as_known
+from agent_todo_daemon.daemon.faults import GRACE_FOR_FAULT, GRACE_FOR_LOCK, PassFaults
 from agent_todo_daemon.daemon.outbox import Source
 from agent_todo_daemon.daemon.ownership import Ownership, ServedElsewhere
 from agent_todo_daemon.daemon.pass_log import log_block, log_result

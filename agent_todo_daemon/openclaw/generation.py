@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Callable
 from functools import lru_cache
 
 from agent_todo_daemon.errors import Refused
@@ -17,17 +15,6 @@ Version = tuple[int, ...]
 
 _FIRST_NEW = (2026, 8)
 _TIME_LIMIT = 10
-
-
-def find_program(command: str, before_looking: Callable[[str], None]) -> str:
-    """Return the program's path, or "". Unlike `shutil.which`, name each place that is tried."""
-    for folder in os.get_exec_path():
-        path = os.path.join(folder, command)
-        if os.path.isabs(path):
-            before_looking(path)
-            if os.path.isfile(path) and os.access(path, os.X_OK):
-                return path
-    return ""
 
 
 def generation_of(program: str, config: Config) -> str:

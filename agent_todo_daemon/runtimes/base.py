@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import logging
-import traceback
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Protocol
+
+from agent_todo_daemon.crashes import log_crash
 
 
 @dataclass(frozen=True)
@@ -82,10 +82,8 @@ Report = Callable[[RunEvent], None]
 
 
 def ending_after_crash(error: Exception) -> Ended:
-    """End a run that a fault of ours left unwatched. The error's text may hold a secret."""
-    stack, name = "".join(traceback.format_tb(error.__traceback__)), type(error).__name__
-    logging.getLogger(__name__).error("Traceback (most recent call last):\n%s%s", stack, name)
-    return Ended(Ending.LOST, error=f"Unexpected {name}")
+    """End a run that a fault of ours left unwatched."""
+    return Ended(Ending.LOST, error=str(log_crash(error)))
 
 
 class Run(Protocol):

@@ -15,9 +15,9 @@ from typing import Any
 
 from agent_todo_daemon.errors import AgentTodoError, Busy, Refused
 from agent_todo_daemon.language import Phrase
-from agent_todo_daemon.openclaw.generation import find_program
-from agent_todo_daemon.paths import MIB, make_folder, process_identity
-from agent_todo_daemon.processes import end_of, not_run, stop_session
+from agent_todo_daemon.paths import MIB, make_folder
+from agent_todo_daemon.pids import process_identity
+from agent_todo_daemon.processes import end_of, find_program, not_run, stop_session
 from agent_todo_daemon.runtimes.base import (
     Accepted,
     Activity,
@@ -68,7 +68,7 @@ class CommandRuntime:
     def program(self) -> str:
         """A relative entry of the PATH would lie in the workspace, and is never used."""
         name = self._arguments[0] if self._arguments else ""
-        if name and (program := find_program(name, lambda _: None)):
+        if name and (program := find_program(name)):
             return program
         raise Refused(
             "The command {program} was not found, or is not executable.",

@@ -7,8 +7,8 @@ import re
 from pathlib import Path
 from unittest import mock
 
-from agent_todo_daemon.agents.state import digest
 from agent_todo_daemon.chats.store import Chats
+from agent_todo_daemon.digests import digest
 from agent_todo_daemon.openclaw.chat_sessions import GUARD_METHOD
 from agent_todo_daemon.paths import default_settings
 from tests.support.gateway import Session

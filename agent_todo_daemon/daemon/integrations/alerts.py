@@ -10,13 +10,13 @@ from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from agent_todo_daemon.agents.state import digest
 from agent_todo_daemon.chats.sending import AlertChat
 from agent_todo_daemon.core.alerts import forget_alert, owed_alerts
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.daemon.context import Context
 from agent_todo_daemon.daemon.integrations.base import Integration
 from agent_todo_daemon.daemon.outbox import Delivery, Outcome, Rejected, Retry, Sent, Source
+from agent_todo_daemon.digests import digest
 from agent_todo_daemon.errors import AgentTodoError, Refused
 
 if TYPE_CHECKING:

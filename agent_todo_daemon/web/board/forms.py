@@ -11,7 +11,7 @@ from starlette.responses import RedirectResponse, Response
 
 from agent_todo_daemon.actions import adding, decisions, steering
 from agent_todo_daemon.agents.agent import Agent
-from agent_todo_daemon.agents.state import digest
+from agent_todo_daemon.digests import digest
 from agent_todo_daemon.errors import AgentTodoError, Refused
 from agent_todo_daemon.web.board.page import Page, Refusal
 from agent_todo_daemon.web.board.site import Site, site_of

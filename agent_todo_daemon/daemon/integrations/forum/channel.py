@@ -8,7 +8,6 @@ from datetime import datetime
 from http import HTTPStatus
 
 from agent_todo_daemon.agents.agent import Agent
-from agent_todo_daemon.agents.state import digest
 from agent_todo_daemon.core.clock import LONG_AGO
 from agent_todo_daemon.core.deliveries import forum_topic
 from agent_todo_daemon.core.queue import Queue
@@ -27,6 +26,7 @@ from agent_todo_daemon.daemon.integrations.forum.topics import (
     topic_if_any,
 )
 from agent_todo_daemon.daemon.outbox import Delivery, Outcome, Rejected, Retry, Sent, Source
+from agent_todo_daemon.digests import digest
 from agent_todo_daemon.forum.client import ApiError, ForumClient
 from agent_todo_daemon.forum.mentions import mentioned_names
 from agent_todo_daemon.forum.shapes import Reply, TopicDetail

@@ -7,7 +7,6 @@ from datetime import datetime
 from typing import NamedTuple
 
 from agent_todo_daemon.actions.handoffs import mark_delivered
-from agent_todo_daemon.agents.state import digest
 from agent_todo_daemon.core import answers, handoff
 from agent_todo_daemon.core.deliveries import hand_off_state
 from agent_todo_daemon.core.queue import Queue
@@ -15,6 +14,7 @@ from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.daemon.integrations.relay.broker import BrokerConnection
 from agent_todo_daemon.daemon.integrations.relay.messages import OFFER, REPORT, Message, host_of
 from agent_todo_daemon.daemon.outbox import Delivery, Outcome, Rejected, Retry, Sent, Source
+from agent_todo_daemon.digests import digest
 from agent_todo_daemon.language import Phrase
 
 
