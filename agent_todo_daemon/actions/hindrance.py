@@ -35,7 +35,7 @@ def hindrance_of(agent: Agent, queue: Queue, task: Task) -> Phrase | None:
 def limit_reached(agent: Agent, spec: AgentSpec, state: AgentState) -> Phrase | None:
     """Say which limit in the settings keeps the agent from being woken now, if one does."""
     now = agent.now()
-    if 0 < spec.policy.max_tokens_per_day <= state.spending.on(str(now.date()), spec.id):
+    if state.spending.is_day_spent(spec, now.date()):
         return Phrase("Agent '{id}' has used up today's max_tokens_per_day.", id=spec.id)
     if (until := state.wakes.capped_until(agent.policy)) > now.timestamp():
         return Phrase(
@@ -54,7 +54,7 @@ def _lack_of_slots(agent: Agent, task: Task) -> Phrase | None:
         return None
     specs = loaded.registry.workspaces().values()
     owner = next((s for s in loaded.registry.specs if s.id == agent.owner_of(task).id), None)
-    if not owner or loaded.runtime_for(owner) not in ("openclaw", "run"):
+    if not owner or not loaded.has_runs(owner):
         return None
     running, limit = 0, loaded.settings.max_runs
     for spec in specs:

@@ -86,12 +86,12 @@ def overview_of(
         troubles.append(Concern("wake failed", _failure_text(wakes.failure)))
     tokens_today = 0
     for spec in agent.registry.sharing(agent.workspace):
-        tokens_today += (spent := spending.on(str(now.date()), spec.id))
-        if 0 < (limit := spec.policy.max_tokens_per_day) <= spent:
+        tokens_today += (spent := spending.on(now.date(), spec.id))
+        if spending.is_day_spent(spec, now.date()):
             text = Phrase(
                 "today's token budget is spent ({spent} of {limit}), so work resumes tomorrow",
                 spent=f"{spent:,}",
-                limit=f"{limit:,}",
+                limit=f"{spec.policy.max_tokens_per_day:,}",
             )
             troubles.append(Concern("budget", text))
     is_served = agent.policy.enabled and not queue.is_paused

@@ -53,6 +53,10 @@ class LoadedConfig:
             return spec.policy.wake
         return "openclaw" if spec.openclaw and self.has_openclaw else "off"
 
+    def has_runs(self, spec: AgentSpec) -> bool:
+        """Tell whether the daemon starts this agent's turns itself, and watches them."""
+        return self.runtime_for(spec) in ("openclaw", "run")
+
     def unknown_names(self) -> list[AgentTodoError]:
         """Name the agents and the time zone that do not exist, which is most often a typo."""
         known = [spec.id for spec in self.registry.specs] + list(self.registry.unresolved)

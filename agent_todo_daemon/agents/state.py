@@ -8,9 +8,11 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from datetime import date
 from enum import StrEnum
 from typing import Any
 
+from agent_todo_daemon.agents.registry import AgentSpec
 from agent_todo_daemon.core.wakes import WakeLog
 from agent_todo_daemon.digests import digest
 from agent_todo_daemon.errors import AgentTodoError
@@ -32,8 +34,15 @@ class Spending:
     tasks: dict[str, int] = field(default_factory=dict)
     last_run: str = ""
 
-    def on(self, day: str, agent_id: str) -> int:
-        return self.today.get(agent_id, 0) if day == self.day else 0
+    def on(self, day: date, agent_id: str) -> int:
+        return self.today.get(agent_id, 0) if str(day) == self.day else 0
+
+    def is_day_spent(self, spec: AgentSpec, day: date, more: int = 0) -> bool:
+        """Tell whether `max_tokens_per_day` is reached, with `more` that are not counted yet."""
+        return 0 < spec.policy.max_tokens_per_day <= self.on(day, spec.id) + more
+
+    def is_task_spent(self, spec: AgentSpec, task_id: str, more: int = 0) -> bool:
+        return 0 < spec.policy.max_tokens_per_task <= self.tasks.get(task_id, 0) + more
 
     def add(self, run_id: str, task_id: str, agent_id: str, day: str, tokens: int) -> None:
         """A run that is reported again after a restart counts once."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -95,9 +96,6 @@ def _say(call: Call, route: Route, session: str, text: str) -> str:
     from agent_todo_daemon.chats.sending import send_receipt
     from agent_todo_daemon.runtimes.openclaw import OpenClawRuntime
 
-    runtime = OpenClawRuntime(load_config(call.locator.origin()), lambda: None)
-    try:
+    with closing(OpenClawRuntime(load_config(call.locator.origin()))) as runtime:
         send_receipt(runtime.gateway, route, session, text)
-    finally:
-        runtime.close()
     return ""

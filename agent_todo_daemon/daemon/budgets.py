@@ -13,10 +13,6 @@ from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import Phrase
 
 
-def is_day_spent(spending: Spending, spec: AgentSpec, now: datetime) -> bool:
-    return 0 < spec.policy.max_tokens_per_day <= spending.on(str(now.date()), spec.id)
-
-
 def next_day(spec: AgentSpec, now: datetime) -> datetime:
     return datetime.combine(now.date() + timedelta(days=1), time(), spec.policy.zone())
 
@@ -28,7 +24,7 @@ def day_alert(spending: Spending, spec: AgentSpec, now: datetime) -> Alert:
         Phrase(
             "Its runs have used {spent} tokens today, and max_tokens_per_day is {limit}. Work "
             "resumes at {time}, or when you raise that limit.",
-            spent=spending.on(str(now.date()), spec.id),
+            spent=spending.on(now.date(), spec.id),
             limit=spec.policy.max_tokens_per_day,
             time=time_text(next_day(spec, now)),
         ),
@@ -36,11 +32,10 @@ def day_alert(spending: Spending, spec: AgentSpec, now: datetime) -> Alert:
 
 
 def refuse_if_task_spent(spending: Spending, spec: AgentSpec, task: Task) -> None:
-    spent = spending.tasks.get(task.id, 0)
-    if 0 < spec.policy.max_tokens_per_task <= spent:
+    if spending.is_task_spent(spec, task.id):
         raise Refused(
             "Its runs have used {spent} tokens, and max_tokens_per_task is {limit}.",
             "It resumes once you raise that limit and unblock it.",
-            spent=spent,
+            spent=spending.tasks[task.id],
             limit=spec.policy.max_tokens_per_task,
         )

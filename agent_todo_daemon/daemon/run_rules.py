@@ -20,8 +20,6 @@ from agent_todo_daemon.daemon.context import Context
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.runtimes.base import RunRequest
 
-RUNTIMES = ("openclaw", "run")
-
 
 class RunRules:
     """What the settings and the budgets allow one queue. A pass may ask on its own thread."""
@@ -32,7 +30,7 @@ class RunRules:
         self._context = context
 
     def uses_runs(self) -> bool:
-        return any(self._context.loaded.runtime_for(spec) in RUNTIMES for spec in self._specs())
+        return any(map(self._context.loaded.has_runs, self._specs()))
 
     def spec_named(self, agent_id: str) -> AgentSpec:
         specs = self._specs()
@@ -40,17 +38,13 @@ class RunRules:
 
     def over_budget(self, now: datetime) -> list[AgentSpec]:
         """Return the agents that have spent today's tokens."""
-        return [s for s in self._specs() if budgets.is_day_spent(self._state.spending, s, now)]
+        return [s for s in self._specs() if self._state.spending.is_day_spent(s, now.date())]
 
     def is_past_budget(self, request: RunRequest, tokens: int) -> bool:
         """Tell whether a run that has used so many tokens so far must be stopped."""
         spec, spending = self.spec_named(request.agent_id), self._state.spending
-        today = spending.on(str(self._agent.now().date()), spec.id)
-        on_task = spending.tasks.get(request.task_id, 0)
-        return (
-            0 < spec.policy.max_tokens_per_day <= today + tokens
-            or 0 < spec.policy.max_tokens_per_task <= on_task + tokens
-        )
+        is_day_spent = spending.is_day_spent(spec, self._agent.now().date(), tokens)
+        return is_day_spent or spending.is_task_spent(spec, request.task_id, tokens)
 
     def is_served(self, task: Task) -> bool:
         """Tell whether the daemon may claim the task."""
@@ -59,12 +53,12 @@ class RunRules:
             return False
         return owner.policy.enabled and not (
             owner.policy.max_tokens_per_day
-            and budgets.is_day_spent(self._state.spending, owner, self._agent.now())
+            and self._state.spending.is_day_spent(owner, self._agent.now().date())
         )
 
     def gets_run(self, task: Task) -> bool:
-        runtime = self._context.loaded.runtime_for(self._agent.owner_of(task))
-        return (runtime in RUNTIMES or bool(task.chat)) and self.is_served(task)
+        has_runs = self._context.loaded.has_runs(self._agent.owner_of(task))
+        return (has_runs or bool(task.chat)) and self.is_served(task)
 
     def next_task(self, queue: Queue, now: datetime) -> Task | None:
         """Return the task that a run would be started for, if there were room for one."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import closing
 
 from agent_todo_daemon.actions import skills
 from agent_todo_daemon.actions.setup import plugin_files, takes_plugin
@@ -70,15 +71,13 @@ def _not_loaded(loaded: LoadedConfig) -> AgentTodoError | None:
     from agent_todo_daemon import async_thread
     from agent_todo_daemon.runtimes.openclaw import OpenClawRuntime
 
-    runtime = OpenClawRuntime(loaded, lambda: None)
     try:
-        async_thread.submit(ask_guard(runtime.gateway)).result()
+        with closing(OpenClawRuntime(loaded)) as runtime:
+            async_thread.submit(ask_guard(runtime.gateway)).result()
     except GatewayError:
         return None  # That the gateway is down is said of each agent already.
     except Refused as error:
         return error
-    finally:
-        runtime.close()
     return None
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -103,7 +103,7 @@ class Survey:
         return None
 
     def _obstacle(self, agent: Agent, way: str) -> Phrase | None:
-        needs_shell = agent.spec.openclaw and way not in ("openclaw", "run")
+        needs_shell = agent.spec.openclaw and not self._loaded.has_runs(agent.spec)
         if needs_shell and agent_settings.is_sandboxed(self._config, agent.spec.id):
             return Phrase(
                 "it runs in a sandbox (sandbox.mode is all), where it cannot run agent-todo"
@@ -199,13 +199,11 @@ class Survey:
 
     @cached_property
     def _gateway_trouble(self) -> AgentTodoError | None:
-        runtime = OpenClawRuntime(self._loaded, lambda: None)
         try:
-            runtime.check()
+            with closing(OpenClawRuntime(self._loaded)) as runtime:
+                runtime.check()
         except AgentTodoError as error:
             return error
-        finally:
-            runtime.close()
         return None
 
 

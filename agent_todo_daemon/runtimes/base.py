@@ -104,10 +104,6 @@ class Runtime(Protocol):
     `OutOfSight` may come at any time before the end.
     """
 
-    @property
-    def has_sessions(self) -> bool:
-        """Whether a second turn in the same session knows what was said in the first."""
-
     def start(self, request: RunRequest, report: Report) -> Run:
         """Begin a turn. While the runtime is out of sight, an accepted run stays open."""
 

@@ -46,8 +46,6 @@ class CommandRuntime:
     Its output goes to files, so a command that outlives the daemon can be found again.
     """
 
-    has_sessions = False
-
     def __init__(self, arguments: Sequence[str], environment: Mapping[str, str]) -> None:
         self._arguments = arguments
         self._environment = environment

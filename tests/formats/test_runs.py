@@ -1,6 +1,7 @@
 """The runs that a task stores, and what the daemon's state holds for them."""
 
 import json
+from datetime import date
 from pathlib import Path
 
 from agent_todo_daemon.agents.state import AgentState
@@ -34,7 +35,7 @@ def test_the_daemons_state_opens_whole(home):
     (saved,) = (home.path / ".local/state/agent-todo").glob("*.agents/*.json")
     write(saved, (HERE / "memory-runs.json").read_bytes())
     state = AgentState("/settings", "/workspace")
-    assert (state.spending.on("2026-12-29", "ops"), state.open_wake.agent_id) == (210, "ops")
+    assert (state.spending.on(date(2026, 12, 29), "ops"), state.open_wake.agent_id) == (210, "ops")
     assert state.sessions[SESSION] == SESSION.rpartition(":")[2]
     saved.unlink()
     state.save()

@@ -12,6 +12,7 @@ import pytest
 from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.runtimes.base import Accepted, Ended, Ending
 from agent_todo_daemon.runtimes.command import CommandRuntime
+from agent_todo_daemon.runtimes.openclaw import OpenClawRuntime
 from tests.runtimes.scripted_command import ScriptedCommand
 from tests.support.gateway import NEW, OLD, StandInGateway
 from tests.support.home import wait_for
@@ -28,6 +29,10 @@ class Subject:
     set_steps: object
     take_away: object
     heard: list
+
+    @property
+    def is_openclaw(self):
+        return isinstance(self.runs.runtime, OpenClawRuntime)
 
     def script(self, first, *rest):
         def listen(messages):
@@ -91,7 +96,7 @@ def test_a_turn_works_in_the_workspace_and_its_reply_is_its_last_words(subject):
     subject.script(Exec("echo made > made", tokens=20, text="Let me see."), Say("Made.", tokens=30))
     ended = subject.runs.start().end()
     assert (ended.ending, ended.reply.strip(), ended.did_work) == (Ending.REPLIED, "Made.", True)
-    assert ended.tokens == (50 if subject.runs.runtime.has_sessions else None)
+    assert ended.tokens == (50 if subject.is_openclaw else None)
     assert (subject.workspace / "made").read_text() == "made\n"
 
 
@@ -122,7 +127,7 @@ def test_stopping_ends_the_turn_and_its_command(subject):
 @pytest.mark.parametrize("then", ["", "wait"], ids=["its command is over", "its command goes on"])
 def test_stopping_spares_a_process_that_a_task_waits_for(subject, then):
     awaited, other = subject.workspace / "awaited", subject.workspace / "other"
-    lingers = "wait" if subject.runs.runtime.has_sessions else ""  # Only OpenClaw would go on.
+    lingers = "wait" if subject.is_openclaw else ""  # Only OpenClaw would go on.
     subject.script(
         Exec(f"sleep 600 & echo $! > other; {lingers}"),
         Exec(f"sleep 600 & echo $! > awaited; {then}"),

@@ -21,9 +21,9 @@ _CLOSING_LIMIT = 5
 class OpenClawRuntime:
     """Serves all of OpenClaw's agents. Its callbacks come on the asyncio thread: never block."""
 
-    has_sessions = True
-
-    def __init__(self, loaded: LoadedConfig, on_connected: Callable[[], None]) -> None:
+    def __init__(
+        self, loaded: LoadedConfig, on_connected: Callable[[], None] = lambda: None
+    ) -> None:
         self.gateway = Gateway(_installation(loaded), on_connected)
         self._runs: dict[Future[None], tuple[OpenClawRun, str]] = {}
         self._deletions: set[Future[Any]] = set()
