@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from itertools import chain
+from datetime import datetime
 
+from agent_todo_daemon.actions.search import Search, find_tasks, names_of
 from agent_todo_daemon.agents.agent import Agent
-from agent_todo_daemon.core.clock import LONG_AGO, NEVER
+from agent_todo_daemon.core.clock import NEVER
 from agent_todo_daemon.core.fields import read_time
 from agent_todo_daemon.core.handoff import COPIED
 from agent_todo_daemon.core.task import Run, Status, Task
-from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.language import Phrase, one_line, shortened
 
 _UNREMARKABLE = ("claimed", "released", "passed on")
@@ -34,21 +33,27 @@ class Event:
 
 @dataclass
 class Usage:
-    """One agent's runs. `unreported` counts those whose runtime gave no tokens."""
+    """What some runs cost. `unreported` counts those whose runtime gave no tokens."""
 
-    agent_id: str
     runs: int = 0
     tokens: int = 0
     unreported: int = 0
     seconds: float = 0
 
+    def add_run(self, run: Run) -> None:
+        if run.started_at:
+            self.runs += 1
+            self.tokens += max(run.tokens, 0)
+            self.unreported += bool(run.outcome) and run.tokens < 0
+            self.seconds += ((run.ended_at or run.started_at) - run.started_at).total_seconds()
+
 
 @dataclass(frozen=True)
 class Activity:
-    """`events` are oldest first."""
+    """What happened in a span of time: the events, oldest first, and each agent's usage."""
 
     events: list[Event]
-    usage: list[Usage]
+    usage: dict[str, Usage]
 
 
 def activity_since(
@@ -61,27 +66,16 @@ def activity_since(
     events: list[Event] = []
     usage: dict[str, Usage] = {}
     for agent in agents:
-        names = {s.id: s.known_as()[0] for s in agent.registry.sharing(agent.workspace)}
-        usage |= {name: usage.get(name) or Usage(name) for name in names.values()}
-        try:
-            for task in tasks_since(agent, since):
-                name = names[agent.owner_of(task).id]
-                events += () if hides(task) else events_of(task, name, since)
-                for run in task.runs:  # An agent that shares the queue may have had the task.
-                    _add_run(usage[names.get(run.agent_id, name)], run, since, until)
-        except AgentTodoError as error:
-            agent.warn(error)
+        names = names_of([agent])
+        usage |= {name: usage.get(name) or Usage() for name in names.values()}
+        for _, name, task in find_tasks([agent], Search(since, until)):
+            events += () if hides(task) else events_of(task, name, since)
+            for run in task.runs:
+                if _ended_between(run, since, until):
+                    # An agent that shares the queue may have had the task.
+                    usage[names.get(run.agent_id, name)].add_run(run)
     events = [event for event in events if event.at < until]
-    return Activity(sorted(events, key=lambda event: event.at), list(usage.values()))
-
-
-def tasks_since(agent: Agent, since: datetime) -> Iterator[Task]:
-    """Yield at least the tasks that have changed since then, without parsing much older ones."""
-    queue, first = agent.store.read(), max(since, LONG_AGO + timedelta(days=9)).date()
-    span = (agent.now().date() - first).days
-    days = [b'"%s' % str(first + timedelta(days=n)).encode() for n in range(-2, min(span, 9) + 3)]
-    old = agent.store.archive.tasks(lambda line: span > 9 or any(day in line for day in days))
-    return chain((task for task in old if not queue.has(task.id)), queue.tasks)
+    return Activity(sorted(events, key=lambda event: event.at), usage)
 
 
 def events_of(task: Task, agent_id: str, since: datetime) -> Iterator[Event]:
@@ -111,8 +105,8 @@ def digest_of(activity: Activity, language: str) -> str:
     summary = Phrase(
         "Done: {done}. Blocked: {blocked}. Failed attempts: {failed}. Cancelled: {cancelled}. "
         "Runs: {runs}. Tokens: {tokens}.",
-        runs=sum(usage.runs for usage in activity.usage),
-        tokens=sum(usage.tokens for usage in activity.usage),
+        runs=sum(usage.runs for usage in activity.usage.values()),
+        tokens=sum(usage.tokens for usage in activity.usage.values()),
         **counts | {"failed": counts["failed"] + counts["lease_ended"]},
     )
     lines = [one_line(f"- {e.agent_id} {e.event}: {shortened(e.title, 80)}") for e in ends]
@@ -122,11 +116,7 @@ def digest_of(activity: Activity, language: str) -> str:
     return "\n".join([summary.render(language), *lines])
 
 
-def _add_run(usage: Usage, run: Run, since: datetime, until: datetime) -> None:
+def _ended_between(run: Run, since: datetime, until: datetime) -> bool:
     """A run that is still going counts only in a span that has no end."""
     ended_at = run.ended_at or NEVER
-    if run.started_at and since <= ended_at and (ended_at < until or until == NEVER):
-        usage.runs += 1
-        usage.tokens += max(run.tokens, 0)
-        usage.unreported += bool(run.outcome) and run.tokens < 0
-        usage.seconds += ((run.ended_at or run.started_at) - run.started_at).total_seconds()
+    return since <= ended_at and (ended_at < until or until == NEVER)

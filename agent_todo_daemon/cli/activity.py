@@ -29,15 +29,17 @@ def log(call: Call) -> Reply:
 
 def usage(call: Call) -> Reply:
     activity, since, _ = _activity(call, "today", with_events=False)
+    agents = [{"agent_id": name} | asdict(each) for name, each in activity.usage.items()]
     totals = {
-        name: sum(getattr(each, name) for each in activity.usage) for name in ("runs", "tokens")
+        name: sum(getattr(each, name) for each in activity.usage.values())
+        for name in ("runs", "tokens")
     }
     return Reply(
-        {"since": time_text(since), "agents": list(map(asdict, activity.usage)), **totals},
+        {"since": time_text(since), "agents": agents, **totals},
         call.say(
             Phrase("Since {time}: runs {runs}, tokens {tokens}.", time=time_text(since), **totals)
         ),
-        *(_usage_line(call, each) for each in activity.usage if each.runs),
+        *_usage_lines(call, activity),
     )
 
 
@@ -62,14 +64,18 @@ def _log_lines(call: Call, activity: Activity, since: datetime, policy: Policy) 
         )
     if not activity.events:
         yield call.say(Phrase("Nothing has happened since {time}.", time=time_text(since)))
-    if costs := [_usage_line(call, each) for each in activity.usage if each.runs]:
+    if costs := _usage_lines(call, activity):
         yield from ("", *costs)
 
 
-def _usage_line(call: Call, usage: Usage) -> str:
+def _usage_lines(call: Call, activity: Activity) -> list[str]:
+    return [_usage_line(call, name, each) for name, each in activity.usage.items() if each.runs]
+
+
+def _usage_line(call: Call, agent_id: str, usage: Usage) -> str:
     line = Phrase(
         "- {agent}: runs {runs}, tokens {tokens}, time {time}",
-        agent=usage.agent_id,
+        agent=agent_id,
         runs=usage.runs,
         tokens=usage.tokens,
         time=age_text(usage.seconds),

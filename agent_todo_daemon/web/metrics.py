@@ -11,7 +11,7 @@ from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from agent_todo_daemon.actions.history import Totals
+from agent_todo_daemon.actions.activity import Usage
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.core.clock import LONG_AGO
 from agent_todo_daemon.core.queue import Queue
@@ -31,7 +31,7 @@ _COUNTERS = {
     "wake_failures": ("Wakes that failed", ("wake failed",)),
 }
 _COUNTED = {event for _, events in _COUNTERS.values() for event in events}
-# Each counter's help, and the field of `Totals` that it shows.
+# Each counter's help, and the field of `Usage` that it shows.
 _RUN_COUNTERS = {
     "runs": ("Runs that have ended", "runs"),
     "run_seconds": ("The time that those runs took", "seconds"),
@@ -50,7 +50,7 @@ class _Tally:
     events: Counter[str] = field(default_factory=Counter)
     revisions: dict[str, int] | None = None
     waiting: int = 0
-    costs: dict[str, Totals] = field(default_factory=dict)
+    costs: dict[str, Usage] = field(default_factory=dict)
     open_runs: set[str] = field(default_factory=set)
 
 
@@ -154,7 +154,7 @@ def _count_events(tally: _Tally, queue: Queue) -> None:
 def _count_runs(tally: _Tally, agent: Agent, queue: Queue) -> None:
     """One pass stores a run and a later one ends it, so each is seen open first."""
     specs = agent.registry.sharing(agent.workspace)
-    costs = {spec.id: tally.costs.get(spec.id) or Totals() for spec in specs}
+    costs = {spec.id: tally.costs.get(spec.id) or Usage() for spec in specs}
     runs = [run for task in queue.active() if "runs" in task.stored for run in task.runs[-2:]]
     for run in runs:
         if run.outcome and run.id in tally.open_runs:

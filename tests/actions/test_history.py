@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
-from agent_todo_daemon.actions.history import Search, newest_entries, sum_by_day
+from agent_todo_daemon.actions.history import newest_entries, sum_by_day
+from agent_todo_daemon.actions.search import Search
 from agent_todo_daemon.agents.agent import Agent
 from tests.support.archive import finished, write_archive
 from tests.support.home import write

@@ -9,7 +9,8 @@ from urllib.parse import urlencode
 from starlette.requests import Request
 from starlette.responses import Response
 
-from agent_todo_daemon.actions.history import Place, Search, newest_entries, start_of, sum_by_day
+from agent_todo_daemon.actions.history import Place, newest_entries, start_of, sum_by_day
+from agent_todo_daemon.actions.search import Search
 from agent_todo_daemon.core.clock import LONG_AGO, NEVER
 from agent_todo_daemon.errors import AgentTodoError, NotFound, Refused
 from agent_todo_daemon.web.board.names import FINISHES, PROBLEMS

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from agent_todo_daemon.actions import queries
-from agent_todo_daemon.actions.history import Totals
+from agent_todo_daemon.actions.activity import Usage
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.core.details import STOCK_CRITERIA
 from agent_todo_daemon.core.leases import attempts_allowed
@@ -39,7 +39,7 @@ def task_page(request: Request, refusal: Refusal | None = None, step: str = "") 
         return page.draw("edit", stored=_as_typed(task, agent, language), **shared)
     at_work = half if half and task.is_delegated else here
     owner = agent.owner_of(task)
-    cost = Totals()
+    cost = Usage()
     runs = [*task.runs, *(half.task.runs if half and task.delegated_to else ())]
     for run in runs:
         cost.add_run(run)
