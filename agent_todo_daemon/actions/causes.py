@@ -7,12 +7,13 @@ from contextlib import suppress
 from datetime import datetime
 
 from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.agents.locate import workspace_around
 from agent_todo_daemon.agents.registry import same_id
 from agent_todo_daemon.core.clock import LONG_AGO, MINUTE, after
 from agent_todo_daemon.core.selection import running_task, task_in_run
 from agent_todo_daemon.core.task import Status, Task
 from agent_todo_daemon.errors import AgentTodoError
-from agent_todo_daemon.workspace.files import DATA_FOLDER, Files
+from agent_todo_daemon.workspace.files import Files
 from agent_todo_daemon.workspace.store import Store
 
 TYPE_CHECKING = False
@@ -44,7 +45,7 @@ class Caller:
             return cls(True, variable("AGENT_TODO_WORKSPACE", ""), task_id)
         session = variable("AGENT_TODO_SESSION", "")
         if session or variable("OPENCLAW_SHELL") == "exec":
-            return cls(True, _workspace_around(), session=session)
+            return cls(True, workspace_around(), session=session)
         return cls()
 
     def task_at_hand(self, agent: Agent, now: datetime) -> Task | None:
@@ -83,16 +84,6 @@ class Caller:
 
 def _was_last_in_a_run(task: Task) -> bool:
     return any(run.attempt >= task.starts for run in task.runs[-1:])
-
-
-def _workspace_around() -> str:
-    with suppress(OSError):
-        folder = os.getcwd()
-        while folder != "/":
-            if os.path.isdir(os.path.join(folder, DATA_FOLDER)):
-                return folder
-            folder = os.path.dirname(folder)
-    return ""
 
 
 PERSON = Caller()

@@ -7,7 +7,6 @@ import shlex
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from importlib.resources import files as package_files
 from importlib.resources.abc import Traversable
 
@@ -17,7 +16,7 @@ from agent_todo_daemon.errors import AgentTodoError, Refused
 from agent_todo_daemon.openclaw.config import Config
 from agent_todo_daemon.openclaw.launcher import LAUNCHER_VARIABLE, SKILLS_FOLDER
 from agent_todo_daemon.openclaw.roster import hook_workspace
-from agent_todo_daemon.paths import MIB, own_program, real
+from agent_todo_daemon.paths import MIB, own_program, real, time_stamp
 from agent_todo_daemon.workspace.files import DATA_FOLDER, Files
 
 SKILL = f"{SKILLS_FOLDER}/agent-todo"
@@ -93,7 +92,7 @@ def _script_in(skill: str) -> bytes:
 
 
 def _backup_name(place: str, folder: str = _BACKUPS) -> str:
-    return f"{folder}/{os.path.basename(place)}-{datetime.now():%Y%m%dT%H%M%S.%f}"
+    return f"{folder}/{os.path.basename(place)}-{time_stamp()}"
 
 
 def _holds(files: Files, place: str, contents: dict[str, bytes]) -> bool:

@@ -38,7 +38,7 @@ class Locator:
         self.is_narrowed = bool(workspace or agent_id)
         self._named = _named_workspace(workspace)
         self._folders = [] if self._named else _folders_up_to_a_queue()
-        self.nearest = self._named or next(filter(_has_queue_folder, self._folders[-1:]), "")
+        self.nearest = self._named or _queue_at_end_of(self._folders)
         self._registry: Registry | None = None
 
     def origin(self) -> Origin:
@@ -123,6 +123,11 @@ def remember(registry: Registry) -> None:
         Files(cache_folder()).update(_cache_name(registry.origin), registry.encode())
 
 
+def workspace_around() -> str:
+    """Return the nearest folder with a queue, from the current one up, or ""."""
+    return _queue_at_end_of(_folders_up_to_a_queue())
+
+
 def last_good_stays(error: AgentTodoError) -> AgentTodoError:
     return Refused(
         "{cause}",
@@ -144,11 +149,15 @@ def _folders_up_to_a_queue() -> list[str]:
     """Return the current folder and those above it, as far as the first that has a queue."""
     try:
         folders = [os.getcwd()]
-    except FileNotFoundError:
+    except OSError:
         return []
     while folders[-1] != "/" and not _has_queue_folder(folders[-1]):
         folders.append(os.path.dirname(folders[-1]))
     return folders
+
+
+def _queue_at_end_of(folders: list[str]) -> str:
+    return next(filter(_has_queue_folder, folders[-1:]), "")
 
 
 def _has_queue_folder(folder: str) -> bool:

@@ -9,6 +9,7 @@ from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.chats import rights
 from agent_todo_daemon.chats.records import Turn, chat_id_in
 from agent_todo_daemon.chats.store import Chats
+from agent_todo_daemon.core.brief_notes import quoted
 from agent_todo_daemon.core.task import FOLLOW_UP, Task
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import Phrase, one_line, shortened
@@ -89,10 +90,10 @@ def context_for(agent: Agent, task: Task) -> str:
             time=clock(turn.at),
             name=turn.name,
         ),
-        *_quoted(turn.request),
+        *quoted(shortened(turn.request, _LONGEST_QUOTE)),
     ]
     if turn.reply:
-        lines += [Phrase("The reply was:"), *_quoted(turn.reply)]
+        lines += [Phrase("The reply was:"), *quoted(shortened(turn.reply, _LONGEST_QUOTE))]
     if since := [line for line in (chat.said if chat else ()) if line["at"] > turn.at]:
         lines.append(Phrase("Said there since:"))
         lines += [one_line(f"> {line['who']}: {line['text']}") for line in since]
@@ -124,7 +125,3 @@ def _where_the_reply_goes(task: Task) -> Phrase:
         "Your reply is sent to that chat for you, so write it to them, in their language, and do "
         "not send it with a tool."
     )
-
-
-def _quoted(text: str) -> list[str]:
-    return [f"> {one_line(line)}".rstrip() for line in shortened(text, _LONGEST_QUOTE).splitlines()]

@@ -14,6 +14,7 @@ from agent_todo_daemon.cli.call import NOTHING_MORE, Call, Reply
 from agent_todo_daemon.cli.output import json_array, print_stream
 from agent_todo_daemon.core.clock import age_text, time_text
 from agent_todo_daemon.core.policy import Policy
+from agent_todo_daemon.core.task import short_id
 from agent_todo_daemon.language import Phrase, one_line, shortened
 from agent_todo_daemon.parsing.past import parse_since
 
@@ -58,7 +59,7 @@ def _activity(call: Call, default: str, with_events: bool) -> tuple[Activity, da
 def _log_lines(call: Call, activity: Activity, since: datetime, policy: Policy) -> Iterator[str]:
     for event in activity.events:
         yield one_line(
-            f"{policy.local(event.at):%m-%d %H:%M}  {event.agent_id}  {event.task_id[:8]}  "
+            f"{policy.local(event.at):%m-%d %H:%M}  {event.agent_id}  {short_id(event.task_id)}  "
             f"{event.event}  {shortened(event.title, 60)}"
             + (f": {shortened(event.note, 160)}" if event.note else "")
         )

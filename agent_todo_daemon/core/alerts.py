@@ -49,7 +49,7 @@ def forget_alert(queue: Queue, name: str) -> None:
 
 
 def _still_holds(kind: str, task: Task) -> bool:
-    """1.2.1 can unblock or finish a task, and leaves its debts as they were."""
+    """1.2.1 can unblock or finish a task, and leaves the alerts that it owes."""
     needs_block = kind in (deliveries.BLOCKED_ALERT, deliveries.SPENT_ALERT)
     return task.status == Status.BLOCKED if needs_block else not task.is_finished
 

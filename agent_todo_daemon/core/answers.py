@@ -11,7 +11,7 @@ from datetime import datetime
 from agent_todo_daemon.core import chains, handoff, lifecycle
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.task import Status, Task
+from agent_todo_daemon.core.task import BY_CHAIN, Status, Task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def give(queue: Queue, task: Task, answer: Answer, policy: Policy, now: datetime
         handoff.offer_again(queue, task, policy, now)
     elif task.is_delegated:
         queue.record(task, _BY_PERSON if answer.is_by_person else _BY_AGENT, now, answer.text)
-    elif task.held_by == chains.BY_CHAIN:
+    elif task.held_by == BY_CHAIN:
         chains.grant(queue, task, answer.text, policy, now)
     else:
         lifecycle.unblock(queue, task, answer.text, now)

@@ -13,15 +13,13 @@ from datetime import datetime
 from agent_todo_daemon.core import deliveries, lifecycle
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.task import Status, Task
+from agent_todo_daemon.core.task import BY_CHAIN, Status, Task
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import Phrase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-
-BY_CHAIN, BY_PERSON = "chain", "person"
 
 
 def caused_by(task: Task, cause: Task) -> None:

@@ -8,7 +8,7 @@ from datetime import datetime
 from agent_todo_daemon.core.clock import after
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.series import schedule
-from agent_todo_daemon.core.task import PRIORITIES, Task
+from agent_todo_daemon.core.task import BY_PERSON, PRIORITIES, Task
 from agent_todo_daemon.errors import Refused
 
 TYPE_CHECKING = False
@@ -58,7 +58,7 @@ def apply_details(task: Task, details: Mapping[str, Any], policy: Policy, now: d
     if "check" in details:
         task.checks = short_list("checks", details["check"])
     if details.get("hold"):
-        task.held_by = "person"
+        task.held_by = BY_PERSON
     _set_times(task, details, policy, now)
 
 

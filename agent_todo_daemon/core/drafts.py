@@ -9,7 +9,6 @@ from agent_todo_daemon.core.details import apply_details, short_list
 from agent_todo_daemon.core.plans import PLAN_ACTION, add_steps
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import DEEPEST_PLAN, Queue
-from agent_todo_daemon.core.selection import waits_for_itself
 from agent_todo_daemon.core.task import NORMAL, PRIORITIES, Status, Task
 from agent_todo_daemon.errors import Refused
 
@@ -124,11 +123,7 @@ def refuse_endless_waits(queue: Queue, task: Task) -> None:
                 "Use --depends-on in place of --parent-id.",
                 limit=DEEPEST_PLAN,
             )
-        if waits_for_itself(queue, member):
-            raise Refused(
-                "The task would wait for itself, in a cycle through its dependencies or its plan.",
-                "Leave out one of those links.",
-            )
+        refusals.if_it_waits_for_itself(queue, member)
         family += [s for s in queue.steps_of(member) if not s.is_finished and s not in family]
 
 

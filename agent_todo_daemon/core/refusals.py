@@ -6,7 +6,13 @@ from datetime import datetime
 
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.selection import describe, running_task, task_in_run, waits_for
+from agent_todo_daemon.core.selection import (
+    describe,
+    running_task,
+    task_in_run,
+    waits_for,
+    waits_for_itself,
+)
 from agent_todo_daemon.core.task import Status, Task
 from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import Phrase
@@ -48,6 +54,14 @@ def if_too_many_attempts(task: Task, policy: Policy) -> None:
             "An agent can give a task at most {count} attempts.",
             "Ask your owner.",
             count=most,
+        )
+
+
+def if_it_waits_for_itself(queue: Queue, task: Task, through: Task | None = None) -> None:
+    if waits_for_itself(queue, task, through):
+        raise Refused(
+            "The task would wait for itself, in a cycle through its dependencies or its plan.",
+            "Leave out one of those links.",
         )
 
 

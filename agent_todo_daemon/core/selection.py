@@ -8,7 +8,7 @@ from agent_todo_daemon.core.clock import LONG_AGO, NEVER, after
 from agent_todo_daemon.core.fields import read_time
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.task import PRIORITIES, SHORT_ID_LENGTH, Status, Task
+from agent_todo_daemon.core.task import PRIORITIES, Status, Task, short_id
 from agent_todo_daemon.language import Phrase
 
 TYPE_CHECKING = False
@@ -111,7 +111,7 @@ def waits_for(queue: Queue, task: Task, now: datetime) -> Phrase | None:
 def awaited(task: Task) -> Phrase:
     """Name what ends the task's wait. Of several things, the first to come does."""
     things = [
-        task.wait_task and Phrase("task {id} ends", id=task.wait_task[:SHORT_ID_LENGTH]),
+        task.wait_task and Phrase("task {id} ends", id=short_id(task.wait_task)),
         task.wait_file and Phrase("{path} exists", path=task.wait_file),
         task.wait_pid and Phrase("process {pid} exits", pid=task.wait_pid),
         task.wait_check and Phrase("the check '{name}' passes", name=task.wait_check),
@@ -164,10 +164,10 @@ def describe(task: Task) -> Phrase:
 
 def waits_for_itself(queue: Queue, task: Task, through: Task | None = None) -> bool:
     """Tell whether dependencies, steps and waits lead back to the task, from it or `through`."""
-    seen: set[str] = set()
-    frontier = [through or task]
     if through is task:
         return True
+    seen: set[str] = set()
+    frontier = [through or task]
     while frontier:
         current = frontier.pop()
         names = dependencies_of(current, list(queue.plans_above(current)))

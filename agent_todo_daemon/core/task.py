@@ -31,7 +31,8 @@ DELEGATED = "delegated"  # Only ever shown. It is stored as blocked.
 PRIORITIES = ("low", "normal", "high", "urgent")
 NORMAL = "normal"
 FOLLOW_UP = "follow-up"  # A `task_type`.
-SHORT_ID_LENGTH = 8
+BY_CHAIN, BY_PERSON = "chain", "person"  # What a task can be `held_by`.
+_SHORT_ID_LENGTH = 8
 _FINISHED = (Status.DONE.value, Status.CANCELLED.value)
 
 # The copies of a task that a field can travel to.
@@ -156,7 +157,7 @@ class Task(Record):
     request = Text(at="origin.request", travels=_WORK)  # What an agent made this task for.
     chain = Texts(at="origin.chain", travels=_SHARED)  # See `core.chains`.
     is_uncounted = Flag(at="origin.uncounted", travels=OFFER)
-    held_by = Text(at="origin.held_by", travels=f"{OFFER} {REPORT}")  # "person" or "chain".
+    held_by = Text(at="origin.held_by", travels=f"{OFFER} {REPORT}")
 
     alerts_owed = Texts()
     alerted_deadline = Time()
@@ -178,7 +179,7 @@ class Task(Record):
 
     @property
     def short_id(self) -> str:
-        return self.id[:SHORT_ID_LENGTH]
+        return short_id(self.id)
 
     @property
     def is_finished(self) -> bool:
@@ -240,6 +241,10 @@ def all_fields(task: Task) -> dict[str, Any]:
     """Return the task as JSON data, with every field of the top level present."""
     fields = DEFAULTS | dict(task.stored)
     return {name: list(v) if type(v) is tuple else v for name, v in fields.items()}
+
+
+def short_id(task_id: str) -> str:
+    return task_id[:_SHORT_ID_LENGTH]
 
 
 def new_id() -> str:

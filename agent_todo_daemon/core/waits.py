@@ -8,9 +8,9 @@ from agent_todo_daemon.core import lifecycle, refusals
 from agent_todo_daemon.core.clock import DAY, LONG_AGO, NEVER, after, duration_text, whole_second
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.selection import awaited, waits_for_itself
-from agent_todo_daemon.core.task import Status, Task
-from agent_todo_daemon.errors import Refused, WrongUsage
+from agent_todo_daemon.core.selection import awaited
+from agent_todo_daemon.core.task import Status, Task, short_id
+from agent_todo_daemon.errors import WrongUsage
 from agent_todo_daemon.language import Phrase
 
 # Later waits take longer and longer, since each costs a turn.
@@ -76,7 +76,7 @@ def end_if_due(queue: Queue, task: Task, policy: Policy, now: datetime) -> None:
     """Deal with all that the queue and the clock can tell."""
     other = queue.lookup(task.wait_task) if task.wait_task else None
     if task.wait_task and (other is None or other.is_finished):
-        end(queue, task, Phrase("task {id} has ended", id=task.wait_task[:8]), policy, now)
+        end(queue, task, Phrase("task {id} has ended", id=short_id(task.wait_task)), policy, now)
         if other and other.result:
             queue.record(task, "its result", now, f"[{other.status}] {other.result}")
     elif (task.wait_until or NEVER) <= min(now, _limit(task, policy)):
@@ -130,9 +130,5 @@ def _back_off(task: Task, now: datetime) -> None:
 
 def _awaited_task(queue: Queue, task: Task, name: str) -> Task:
     other = queue.find(name)
-    if waits_for_itself(queue, task, through=other):
-        raise Refused(
-            "The task would wait for itself, in a cycle through its dependencies or its plan.",
-            "Leave out one of those links.",
-        )
+    refusals.if_it_waits_for_itself(queue, task, through=other)
     return other

@@ -16,7 +16,7 @@ from agent_todo_daemon.core.alerts import Alert
 from agent_todo_daemon.core.leases import lease_end
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.selection import running_task
-from agent_todo_daemon.core.task import PRIORITIES, Run, Task
+from agent_todo_daemon.core.task import PRIORITIES, Run, Task, short_id
 from agent_todo_daemon.daemon import budgets
 from agent_todo_daemon.daemon.context import Context
 from agent_todo_daemon.daemon.outage import Outage
@@ -241,7 +241,9 @@ class RunManager:
         self._wake_count.note_run(live.is_reattached)
         if not live.is_reattached:
             self.started_count += 1
-            log.info("%s: running %s", one_line(live.request.agent_id), live.request.task_id[:8])
+            log.info(
+                "%s: running %s", one_line(live.request.agent_id), short_id(live.request.task_id)
+            )
 
     def _note_end(self, live: TaskRun, ended: Ended) -> None:
         request, was_accepted = live.request, live.accepted_at is not None
