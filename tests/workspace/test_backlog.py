@@ -2,10 +2,14 @@
 
 import json
 import random
+from datetime import UTC, datetime
 
 import pytest
 
 from agent_todo_daemon.core.backlog import PackedTask
+from agent_todo_daemon.core.policy import Policy
+from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.upkeep import next_due
 from agent_todo_daemon.workspace import encoding
 from tests.support.home import write
 
@@ -71,6 +75,13 @@ def test_an_indexed_queue_is_not_rewritten_for_nothing(long_queue):
     before = long_queue.snapshot()
     long_queue("init")
     assert long_queue.snapshot() == before
+
+
+def test_a_backlog_that_is_all_packed_is_due_when_the_active_hours_begin(long_queue):
+    tasks, _ = encoding.decode_by_index(long_queue.tasks_file.read_bytes())
+    policy = Policy(active_hours="09:00-17:00", timezone="UTC")
+    night = datetime(2027, 1, 4, 3, tzinfo=UTC)
+    assert next_due(Queue(tasks), policy, night) == night.replace(hour=9)
 
 
 @pytest.mark.parametrize("task_id", ['a"b-cdef', "a\\bcdef", "任务-0001"])
