@@ -8,7 +8,7 @@ from itertools import chain
 from agent_todo_daemon.actions import queries
 from agent_todo_daemon.cli.call import NOTHING_MORE, Call, Reply
 from agent_todo_daemon.cli.lines import detail_lines, newer_details
-from agent_todo_daemon.cli.output import json_array, print_stream
+from agent_todo_daemon.cli.output import as_json, json_array, print_stream
 from agent_todo_daemon.cli.sight import sight_of
 from agent_todo_daemon.core.explain import explain
 from agent_todo_daemon.core.handoff import is_held_back
@@ -32,7 +32,12 @@ _FIRST_SHOWN = (
     "success_criteria created_at updated_at last_attempt_at completed_at result parent_id "
     "depends_on tags"
 )
-_BOOKKEEPING = ("attempt", "notices")
+# The rest of what the nested objects hold is bookkeeping, which only --json gives.
+_NESTED_SHOWN = (
+    "checks deadline_rule wait_since wait_until wait_task wait_file wait_pid wait_check held_by "
+    "request moved_to reports_to"
+)
+_NESTED = {field.within for field in Task.FIELDS.values() if field.within}
 _ALWAYS_SHOWN = (*FIELDS_OF_1_2_1, "priority", "attempts")
 
 
@@ -58,14 +63,17 @@ def show(call: Call) -> Reply:
     queue = queries.current(call.agent)
     task = queue.find(call.args.id)
     fields = dict.fromkeys(_FIRST_SHOWN.split()) | all_fields(task) | {"status": task.shown_status}
-    for name in ("history", *({"runs"} if task.runs else ()), *_BOOKKEEPING):
+    for name in ("history", *({"runs"} if task.runs else ()), *_NESTED):
         fields.pop(name, None)
     rows = [(name, value) for name, value in fields.items() if _is_worth_showing(name, value)]
+    nested = {name: Task.FIELDS[name].read(task) for name in _NESTED_SHOWN.split()}
+    nested["checks"] = ",".join(task.checks)
+    rows += [(name, value) for name, value in nested.items() if value]
     if waiting := _waiting(call, queue, task):
         rows.append(("waiting", call.say(waiting)))
     rows += [("run", call.say(_run_line(run))) for run in task.runs]
     rows += [("history", " ".join(map(str, entry.values()))) for entry in task.history]
-    lines = [one_line(f"  {name:17} {value}") for name, value in rows]
+    lines = [one_line(f"  {name:17} {as_json(v) if type(v) is dict else v}") for name, v in rows]
     return Reply(task, *_banner("task detail"), *lines, "", "")
 
 

@@ -280,3 +280,15 @@ def test_output_that_is_lost_is_an_error(ws, command):
 def test_lost_output_of_the_forums_client_is_an_error(home):
     line = f"FORUM_AGENT_NAME=ann '{SCRIPTS}/agent-forum' identity >/dev/full"
     assert "could not be written" in run("/bin/sh", "-c", line, status=1).err
+
+
+def test_show_gives_nested_fields_a_line_each_and_leaves_out_bookkeeping(ws):
+    waiting, held = ws.add("Deploy"), ws.add("Pay", "--hold")
+    ws("start", waiting)
+    ws("wait", waiting, "--for-file", "/no/such/file")
+    ws.amend(held, done_when={"checks": ["lint", "tests"]}, theirs={"名": None})
+    assert "  wait_file         /no/such/file" in ws("show", waiting).lines
+    assert "{" not in ws("show", waiting).out
+    lines = ws("show", held).lines
+    assert {"  held_by           person", "  checks            lint,tests"} <= set(lines)
+    assert [line for line in lines if "{" in line] == ['  theirs            {"名": null}']
