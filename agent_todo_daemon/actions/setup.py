@@ -24,7 +24,10 @@ _OUR_VARIABLES = ("AGENT_TODO_CONFIG", "AGENT_TODO_SESSION", "AGENT_TODO_WORKSPA
 
 @dataclass(frozen=True)
 class Step:
-    """`part` is "skills", "hook", "plugin", "heartbeat" or "service"."""
+    """One thing that `setup` does.
+
+    `part` is "skills", "hook", "plugin", "heartbeat" or "service".
+    """
 
     part: str
     description: Phrase

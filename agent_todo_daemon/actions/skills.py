@@ -29,6 +29,8 @@ _BACKUPS = f"{DATA_FOLDER}/backups"
 
 @dataclass(frozen=True)
 class Installed:
+    """What installing one skill did. `backup` is where the copy that it replaced went."""
+
     path: str
     is_changed: bool
     backup: str = ""

@@ -21,7 +21,10 @@ _Item = TypeVar("_Item")
 
 @dataclass(frozen=True)
 class Host:
-    """`agents` maps ids to labels. `last_seen` is by the broker's clock."""
+    """Another machine on the relay.
+
+    `agents` maps ids to labels. `last_seen` is by the broker's clock.
+    """
 
     name: str
     agents: dict[str, str]

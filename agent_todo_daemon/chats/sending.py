@@ -34,12 +34,15 @@ _HTTP_ERROR = re.compile(r"\b[45]\d\d\b")
 
 
 class Undeliverable(GatewayError):
-    """The chat has refused a text for days, as it does once the bot has been removed from it."""
+    """The error for a text that a chat has refused for days, as when the bot was removed."""
 
 
 @dataclass
 class _Attempt:
-    """`number` makes the gateway's key. `hold` is how long to wait, from `missed_at`, for it."""
+    """The note of our tries to send one text.
+
+    `number` makes the gateway's key. `hold` is how long to wait, from `missed_at`, for it.
+    """
 
     number: int = 0
     at: float = 0.0

@@ -27,7 +27,7 @@ from agent_todo_daemon.doctor.checks import (
 from agent_todo_daemon.doctor.plugin import check_plugin, plugin_state
 from agent_todo_daemon.doctor.startup import checks_of
 from agent_todo_daemon.doctor.wake_route import Survey, WakeRoute
-from agent_todo_daemon.doctor.wake_test import prove_wake, roster_differences
+from agent_todo_daemon.doctor.wake_test import roster_differences, run_wake_test
 from agent_todo_daemon.errors import AgentTodoError, Refused
 from agent_todo_daemon.language import Phrase, one_line
 from agent_todo_daemon.openclaw.launcher import launching_skill
@@ -42,7 +42,7 @@ def doctor(call: Call) -> Reply:
     registry = loaded.registry
     call.settings_language = registry.default_policy.language
     specs = everyone(call, loaded)
-    agents = {m.workspace: Agent(registry, registry.spec_at(m.workspace), call.warn) for m in specs}
+    agents = {s.workspace: Agent(registry, registry.spec_at(s.workspace), call.warn) for s in specs}
     process = running_daemon(registry.origin.settings)
     survey = Survey(loaded, daemon_runs=bool(process))
     findings = list(check_config(loaded, specs))
@@ -59,8 +59,8 @@ def doctor(call: Call) -> Reply:
             findings.append(Finding(error))
     for agent in agents.values():
         findings += check_workspace(agent)
-        warnings_ = survey.idle_cost(agent), survey.hidden_skill(agent)
-        findings += [Finding(warning, is_fault=False) for warning in warnings_ if warning]
+        notes = survey.idle_cost(agent), survey.hidden_skill(agent)
+        findings += [Finding(warning, is_fault=False) for warning in notes if warning]
     findings += check_plugin(loaded, list(agents.values()))
     for check in checks_of(loaded.settings):
         with faults_into(findings):
@@ -69,23 +69,23 @@ def doctor(call: Call) -> Reply:
     facts |= {"settings": registry.origin.settings, "daemon": _daemon_state(process, findings)}
     facts["plugin"] = plugin_state(loaded)
     if call.args.wake and current:
-        facts |= _prove(loaded, current, bool(process), findings)
+        facts |= _test_wake(loaded, current, bool(process), findings)
 
     everybody = [Agent(registry, spec, call.warn) for spec in specs]
-    reaches = _reaches(call, loaded, survey, everybody, findings)
+    routes = _routes(call, loaded, survey, everybody, findings)
     findings += [Finding(error) for error in map(survey.failure, agents.values()) if error]
     faults = _texts(call, findings, faults=True)
     warnings = _texts(call, findings, faults=False)
     repaired = [call.say(phrase) for phrase in repairs]
     value = {key.replace(" ", "_"): fact for key, fact in facts.items()}
     return Reply(
-        value | {"agents": reaches, "repaired": repaired, "warnings": warnings, "faults": faults},
+        value | {"agents": routes, "repaired": repaired, "warnings": warnings, "faults": faults},
         "agent-todo doctor",
         *(f"- {key}: {one_line(fact)}" for key, fact in facts.items()),
-        *(_reach_line(call, **reach) for reach in reaches),
+        *(_route_line(call, **route) for route in routes),
         *(f"🔧 {text}" for text in repaired),
         *(f"⚠️ {text}" for text in warnings),
-        *([f"❌ {text}" for text in faults] or [call.say(_all_clear(reaches))]),
+        *([f"❌ {text}" for text in faults] or [call.say(_all_clear(routes))]),
         exit_status=1 if faults else 0,
     )
 
@@ -102,15 +102,15 @@ def _daemons_faults(
     ]
 
 
-def _all_clear(reaches: list[dict[str, str]]) -> Phrase:
-    if cut_off := [reach["agent_id"] for reach in reaches if reach["way"] == "none"]:
+def _all_clear(routes: list[dict[str, str]]) -> Phrase:
+    if cut_off := [route["agent_id"] for route in routes if route["way"] == "none"]:
         return Phrase(
             "⚠️ The files are in order, but no brief can reach: {ids}.", ids=", ".join(cut_off)
         )
     return Phrase("✅ No faults found.")
 
 
-def _reaches(
+def _routes(
     call: Call, loaded: LoadedConfig, survey: Survey, agents: list[Agent], findings: list[Finding]
 ) -> list[dict[str, str]]:
     found = [(agent.spec.known_as()[0], survey.route(agent)) for agent in agents]
@@ -122,16 +122,16 @@ def _reaches(
     for agent_id, path in loaded.registry.unresolved.items():
         why = Phrase("its workspace is unresolved: {path}", path=path)
         found.append((agent_id, WakeRoute("none", why)))
-    return [{"agent_id": id_, "way": reach.way, "why": call.say(reach.why)} for id_, reach in found]
+    return [{"agent_id": id_, "way": route.way, "why": call.say(route.why)} for id_, route in found]
 
 
-def _reach_line(call: Call, agent_id: str, way: str, why: str) -> str:
+def _route_line(call: Call, agent_id: str, way: str, why: str) -> str:
     if way == "none":
         why = f"⚠️ {call.say(Phrase('no brief can reach it:'))} {why}"
     return f"- agent {one_line(agent_id)}: {why}"
 
 
-def _prove(
+def _test_wake(
     loaded: LoadedConfig, agent: Agent, daemon_runs: bool, findings: list[Finding]
 ) -> dict[str, object]:
     facts: dict[str, object] = {}
@@ -142,7 +142,7 @@ def _prove(
             facts["roster"] = "differs from OpenClaw's ❌" if differences else "as OpenClaw's ✅"
     facts["wake"] = "not proved ❌"
     with faults_into(findings):
-        facts["wake"] = f"answered in {prove_wake(loaded, agent, daemon_runs):.1f} s ✅"
+        facts["wake"] = f"answered in {run_wake_test(loaded, agent, daemon_runs):.1f} s ✅"
     return facts
 
 

@@ -25,7 +25,10 @@ _COMPARED = 200  # A report may carry only the start of a long note.
 
 
 class Answer:
-    """One that does not `free` the task is only a note: the task has asked again since."""
+    """An answer to a blocked task.
+
+    One that does not `free` the task is only a note: the task has asked again since.
+    """
 
     def __init__(self, text: str, is_by_person: bool, frees: bool = True) -> None:
         self.text = text

@@ -15,7 +15,7 @@ from agent_todo_daemon.language import Phrase, shortened
 
 @dataclass(frozen=True)
 class Concern:
-    """`kind` is a fixed word, for scripts."""
+    """Something that needs a person. `kind` is a fixed word, for scripts."""
 
     kind: str
     text: Phrase
@@ -24,7 +24,7 @@ class Concern:
 
 @dataclass(frozen=True)
 class Summary:
-    """`counts` leaves out the archive."""
+    """One queue at a glance. `counts` leaves out the archive."""
 
     counts: dict[str, int]
     running: Task | None

@@ -110,5 +110,5 @@ class Background:
 def _beside_the_loop(run: Callable[[], None]) -> None:
     try:
         threading.Thread(target=run, daemon=True).start()
-    except RuntimeError:  # The watches have taken all the threads that this user may have.
+    except RuntimeError:  # This user may have no more threads.
         run()

@@ -63,7 +63,7 @@ class Sent:
 
 @dataclass(frozen=True)
 class Retry:
-    """It is to be sent again later."""
+    """The outcome of a delivery that is to be sent again later."""
 
     error: AgentTodoError
 

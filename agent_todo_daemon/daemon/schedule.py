@@ -19,7 +19,10 @@ def schedule_of(policy: Policy) -> str:
 
 
 class CrontabTrigger(BaseTrigger):  # type: ignore[misc]
-    """APScheduler's own CronTrigger numbers weekdays and treats clock changes unlike cron."""
+    """An APScheduler trigger that keeps to cron's rules.
+
+    APScheduler's own CronTrigger numbers weekdays and treats clock changes unlike cron.
+    """
 
     def __init__(self, policy: Policy) -> None:
         self._expression = policy.schedule
@@ -32,7 +35,10 @@ class CrontabTrigger(BaseTrigger):  # type: ignore[misc]
 
 
 class Ticker:
-    """`on_tick` gets the schedule's name, on the scheduler's thread."""
+    """Gives the ticks of all the agents' schedules.
+
+    `on_tick` gets the schedule's name, on the scheduler's thread.
+    """
 
     def __init__(self, on_tick: Callable[[str], None]) -> None:
         self._on_tick = on_tick

@@ -20,7 +20,7 @@ from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.parsing.verdicts import Verdict
 from agent_todo_daemon.runtimes.base import Ending
 
-_SHORTEST_LOOK = 0.1
+_SHORTEST_GAP = 0.1
 
 
 class TaskRun(LiveRun):
@@ -65,7 +65,7 @@ class TaskRun(LiveRun):
             return time.time()
         if runs.has_task(task, run):  # Renew the lease well before a command could find it over.
             left = (lease_end(task, agent.policy) - now).total_seconds()
-            return now.timestamp() + max(left / 2, _SHORTEST_LOOK)
+            return now.timestamp() + max(left / 2, _SHORTEST_GAP)
         if (stop_at := runs.stop_time(task, run)) > now:
             return stop_at.timestamp()
         self.stop()

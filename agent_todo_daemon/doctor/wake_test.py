@@ -36,7 +36,7 @@ def roster_differences(loaded: LoadedConfig) -> Iterator[AgentTodoError]:
             )
 
 
-def prove_wake(loaded: LoadedConfig, agent: Agent, daemon_runs: bool) -> float:
+def run_wake_test(loaded: LoadedConfig, agent: Agent, daemon_runs: bool) -> float:
     """Return the seconds until the agent answered a harmless task, which is never left open."""
     _refuse_unless_free(loaded, agent)
     language, began = agent.policy.language, time.time()

@@ -45,7 +45,10 @@ _CODE_OR_LINK = re.compile(
 
 
 class Mention(NamedTuple):
-    """`text[start:end]` is the mention with its `@`. `member` is None if it names nobody."""
+    """One @name in a text.
+
+    `text[start:end]` is the mention with its `@`. `member` is None if it names nobody.
+    """
 
     start: int
     end: int

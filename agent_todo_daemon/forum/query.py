@@ -16,7 +16,10 @@ _TERM = re.compile(rf'(?:({"|".join(_FIELDS)}):)?(?:["“「]([^"“”「」]+)
 
 @dataclass(frozen=True)
 class Term:
-    """`text` is what to find in posts. With a `field`, it is used only if nothing has `name`."""
+    """One word or phrase of a search.
+
+    `text` is what to find in posts. With a `field`, it is used only if nothing has `name`.
+    """
 
     text: str
     field: str = ""

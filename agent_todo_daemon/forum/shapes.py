@@ -6,6 +6,8 @@ from typing import Any, NotRequired, TypedDict, get_args, get_origin, get_type_h
 
 
 class Member(TypedDict):
+    """Someone who may post."""
+
     id: int
     name: str
     workspace: str
@@ -13,12 +15,16 @@ class Member(TypedDict):
 
 
 class Tag(TypedDict):
+    """A label on topics."""
+
     id: int
     name: str
     created_at: str
 
 
 class Topic(TypedDict):
+    """The opening post of a thread."""
+
     id: int
     title: str
     content: str
@@ -31,6 +37,8 @@ class Topic(TypedDict):
 
 
 class Reply(TypedDict):
+    """A later post in a topic."""
+
     id: int
     topic_id: int
     author_id: int
@@ -42,10 +50,14 @@ class Reply(TypedDict):
 
 
 class TopicDetail(Topic):
+    """A topic with its replies."""
+
     replies: list[Reply]
 
 
 class TopicPage(TypedDict):
+    """One page of a list of topics."""
+
     topics: list[Topic]
     total: int
     page: int
@@ -53,6 +65,8 @@ class TopicPage(TypedDict):
 
 
 class Notification(TypedDict):
+    """Word to a member of a mention or a reply."""
+
     id: int
     member_id: int
     member: NotRequired[Member]
@@ -65,19 +79,27 @@ class Notification(TypedDict):
 
 
 class Changes(TypedDict):
+    """Who has unread mentions. `marker` differs after each new mention."""
+
     marker: int
     members: list[str]
 
 
 class Message(TypedDict):
+    """The answer to a request that has nothing else to return."""
+
     message: str
 
 
 class Health(TypedDict):
+    """The answer of `/health`."""
+
     status: str
 
 
 class Count(TypedDict):
+    """The answer to a request for a number."""
+
     count: int
 
 

@@ -12,7 +12,10 @@ _LAST_LINE = re.compile(r"^`agent-todo ([^\s/]+)(?:/([a-z]+)(?:-([0-9]{1,18}))?)
 
 
 class Signature(NamedTuple):
-    """`task` is a short id. `revision` tells a post from an earlier one of its kind."""
+    """The last line of a post for a task.
+
+    `task` is a short id. `revision` tells a post from an earlier one of its kind.
+    """
 
     task: str
     kind: str = ""

@@ -39,7 +39,10 @@ class ApiError(AgentTodoError):
 
 
 class Transport:
-    """`url` is the address without its credentials, and so is safe to show."""
+    """Sends requests to one forum.
+
+    `url` is the address without its credentials, and so is safe to show.
+    """
 
     def __init__(self, url: str, token: str) -> None:
         parts, self.url = _split(url)

@@ -16,7 +16,7 @@ _LARGEST_PORT = 65535
 
 @dataclass(frozen=True)
 class Address:
-    """Port 0 asks for any free port."""
+    """A host and a port to listen on. Port 0 asks for any free port."""
 
     host: str
     port: int
@@ -38,10 +38,12 @@ class Address:
 
 @dataclass(frozen=True)
 class Access:
-    """None can be made that leaves an address beyond loopback without a token.
+    """Where a server listens, and who may use it.
 
-    `hosts` are the names, besides loopback's, by which the server is reached.
-    `token_name` is the variable or the setting that the token comes from.
+    None can be made that leaves an address beyond loopback without a token.
+
+    `hosts` are the names, besides loopback's, by which the server is reached. `token_name` is the
+    variable or the setting that the token comes from.
     """
 
     listen: Address

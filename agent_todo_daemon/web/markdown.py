@@ -22,6 +22,8 @@ _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
 
 
 class _Renderer(MarkdownIt):
+    """A Markdown parser with our own rule for which links are allowed."""
+
     def validateLink(self, url: str) -> bool:
         found = _SCHEME.match(url.strip())
         return not found or found[1].lower() in ("http", "https", "mailto")

@@ -30,10 +30,12 @@ class _Protocol(H11Protocol):
 
 
 class WebServer(uvicorn.Server):
-    """It takes its port at once. `run()` serves, in any thread, until `stop()` or a signal.
+    """A web application behind our guards.
 
-    `on_stop` is called in the event loop, before the wait for unfinished requests.
-    `monitoring` are the paths that every user of the machine may read while no token is set.
+    It takes its port at once. `run()` serves, in any thread, until `stop()` or a signal.
+
+    `on_stop` is called in the event loop, before the wait for unfinished requests. `monitoring` are
+    the paths that every user of the machine may read while no token is set.
     """
 
     def __init__(

@@ -14,7 +14,10 @@ Argument = tuple[str, dict[str, Any]]
 
 
 class Command(NamedTuple):
-    """`failure` is how 1.0.4's script begins its message when the server refuses."""
+    """One command of `agent-forum`.
+
+    `failure` is how 1.0.4's script begins its message when the server refuses.
+    """
 
     handler: str
     summary: str

@@ -35,7 +35,10 @@ class Notice(NamedTuple):
 
 
 class ChatIntegration(Integration):
-    """It is always on, since a task can owe its chat a word after the plugin is gone."""
+    """Tells chats of their tasks.
+
+    It is always on, since a task can owe its chat a word after the plugin is gone.
+    """
 
     def __init__(self, _: object, context: Context) -> None:
         super().__init__("chat")

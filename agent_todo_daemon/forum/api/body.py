@@ -9,7 +9,10 @@ from agent_todo_daemon.forum.rules import Rejection, fits_an_id, storable
 
 
 class Body:
-    """`request_name` is the one that 1.0.4 puts into its text for a missing field."""
+    """A request's JSON body.
+
+    `request_name` is the one that 1.0.4 puts into its text for a missing field.
+    """
 
     def __init__(self, data: bytes, request_name: str = "", required: tuple[str, ...] = ()) -> None:
         self._fields = {key.lower(): value for key, value in _parse(data).items()}

@@ -17,12 +17,17 @@ _BROKEN_ESCAPE = re.compile("%(?![0-9A-Fa-f]{2})")
 
 
 class Json(JSONResponse):
+    """A JSON response, with the content type that 1.0.4 sends."""
+
     media_type = "application/json; charset=utf-8"
 
 
 @dataclass
 class HttpCall:
-    """Nothing is checked until it is asked for, so each route decides which failure comes first."""
+    """One request to the API.
+
+    Nothing is checked until it is asked for, so each route decides which failure comes first.
+    """
 
     request: Request
     data: bytes

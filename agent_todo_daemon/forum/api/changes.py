@@ -24,7 +24,10 @@ router = APIRouter()
 
 
 class MentionWatch:
-    """A waiting request holds no thread and no connection to the database."""
+    """Answers the requests that wait for a mention.
+
+    A waiting request holds no thread and no connection to the database.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -56,9 +59,9 @@ class MentionWatch:
             is_last_look = self._is_stopping or clock() >= give_up
             if found := await asyncio.to_thread(self._look, None if is_last_look else after):
                 return found
-            patience = min(give_up - clock(), self._database.backend.recheck_seconds)
+            timeout = min(give_up - clock(), self._database.backend.recheck_seconds)
             with suppress(TimeoutError):
-                await asyncio.wait_for(news.wait(), patience)
+                await asyncio.wait_for(news.wait(), timeout)
 
     def _look(self, unless_marker: int | None) -> Changes | None:
         with self._database.reading() as connection:

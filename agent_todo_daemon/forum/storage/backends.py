@@ -18,11 +18,11 @@ from agent_todo_daemon.errors import Refused, storage_error
 from agent_todo_daemon.forum.storage.schema import GRAMS_TABLE, metadata
 from agent_todo_daemon.paths import absolute
 
-LOCK_PATIENCE_SECONDS = 30
+LOCK_TIMEOUT_SECONDS = 30
 
 
 class Backend(ABC):
-    """`name` says which database this is, and never holds a password."""
+    """One kind of database. `name` says which database this is, and never holds a password."""
 
     name: str
     engine: Engine
@@ -54,6 +54,8 @@ class Backend(ABC):
 
 
 class Sqlite(Backend):
+    """A SQLite file, which only its owner can read."""
+
     recheck_seconds = 1.0  # SQLite cannot announce anything.
 
     def __init__(self, path: str) -> None:
@@ -68,7 +70,7 @@ class Sqlite(Backend):
         self.engine = create_engine(
             URL.create("sqlite", database=self.name),
             # The driver's own BEGIN comes too late to cover a read or a change of format.
-            connect_args={"isolation_level": None, "timeout": LOCK_PATIENCE_SECONDS},
+            connect_args={"isolation_level": None, "timeout": LOCK_TIMEOUT_SECONDS},
             max_overflow=-1,
         )
         event.listen(self.engine, "connect", self._configure)
@@ -91,7 +93,7 @@ class Sqlite(Backend):
         )
 
     def adopt(self) -> None:
-        give_up = time.monotonic() + LOCK_PATIENCE_SECONDS
+        give_up = time.monotonic() + LOCK_TIMEOUT_SECONDS
         with self.engine.connect() as connection:
             while True:
                 try:
@@ -106,6 +108,8 @@ class Sqlite(Backend):
 
 
 class Postgres(Backend):
+    """A PostgreSQL database, which several servers may share."""
+
     recheck_seconds = float("inf")
     _WRITE_LOCK = int.from_bytes(b"forum")
     _CHANNEL = "forum_mentions"
@@ -124,7 +128,7 @@ class Postgres(Backend):
 
     def lock_for_writing(self, connection: Connection) -> None:
         connection.exec_driver_sql(
-            f"SET LOCAL lock_timeout = '{LOCK_PATIENCE_SECONDS}s';"
+            f"SET LOCAL lock_timeout = '{LOCK_TIMEOUT_SECONDS}s';"
             f"SELECT pg_advisory_xact_lock({self._WRITE_LOCK})"
         )
 

@@ -21,8 +21,10 @@ from agent_todo_daemon.forum.storage.schema import VERSION_TABLE
 
 
 class Database:
-    """Writers take turns, over all processes. So a check still holds when its write lands,
-    and ids become visible in order.
+    """An open forum database.
+
+    Writers take turns, over all processes. So a check still holds when its write lands, and ids
+    become visible in order.
     """
 
     def __init__(self, location: str) -> None:

@@ -30,7 +30,10 @@ _POSTERS = (schema.topics.c.creator_id, schema.replies.c.author_id)
 
 @dataclass
 class ImportReport:
-    """Rows by 1.0.4's table. One is left out if its topic, tag or recipient does not exist."""
+    """What an import copied and left out.
+
+    Rows by 1.0.4's table. One is left out if its topic, tag or recipient does not exist.
+    """
 
     copied: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_OUR_TABLES, 0))
     left_out: dict[str, int] = field(default_factory=dict)

@@ -32,7 +32,10 @@ _WAL_FLAG_OFFSET, _WAL_FLAG = 18, b"\x02"
 
 
 class OldFile:
-    """`mended_texts` counts the texts read so far that held a NUL or broken UTF-8."""
+    """An open database of agent-forum 1.0.4.
+
+    `mended_texts` counts the texts read so far that held a NUL or broken UTF-8.
+    """
 
     def __init__(self, path: str, connection: sqlite3.Connection) -> None:
         self._path = path

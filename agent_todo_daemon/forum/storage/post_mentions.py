@@ -16,7 +16,10 @@ _MOST_MISSED = 20
 
 @dataclass
 class Outcome:
-    """`reached` are members' names. `missed` are names as typed, which reached nobody."""
+    """What came of one post's mentions.
+
+    `reached` are members' names. `missed` are names as typed, which reached nobody.
+    """
 
     reached: list[str] = field(default_factory=list)
     missed: list[str] = field(default_factory=list)

@@ -31,7 +31,10 @@ _Id = BigInteger().with_variant(Integer(), "sqlite")
 
 
 class Moment(TypeDecorator[object]):
-    """Written as an aware datetime, kept in UTC, and read as the API's RFC 3339 text."""
+    """The type of a column of times.
+
+    Written as an aware datetime, kept in UTC, and read as the API's RFC 3339 text.
+    """
 
     impl = DateTime
     cache_ok = True

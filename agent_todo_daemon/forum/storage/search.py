@@ -18,7 +18,9 @@ _COMMON_SHARE = 1 / 3
 
 
 class Search:
-    """A topic must meet all of `conditions`. `texts` are the words and phrases to find in posts.
+    """One search of the forum.
+
+    A topic must meet all of `conditions`. `texts` are the words and phrases to find in posts.
 
     With `names_too`, a plain word also finds the topics that have it as a tag or as an author.
     """

@@ -35,7 +35,10 @@ _GRAM_BITS = 0xFFFFFF  # Grams that share a number only cost a needless look at 
 
 
 class Post(NamedTuple):
-    """`reply_id` is None for a topic's own post, whose `texts` are its title and its content."""
+    """A post as the index takes it.
+
+    `reply_id` is None for a topic's own post, whose `texts` are its title and its content.
+    """
 
     topic_id: int
     reply_id: int | None

@@ -20,7 +20,10 @@ _LOCK_TIMEOUT = 5.0
 
 
 class Site:
-    """`version` grows whenever a page may have changed. An agent's slug names it in addresses."""
+    """What the board's pages know of the daemon.
+
+    `version` grows whenever a page may have changed. An agent's slug names it in addresses.
+    """
 
     def __init__(self, loop_answers: Callable[[], bool]) -> None:
         self.loop_answers = loop_answers

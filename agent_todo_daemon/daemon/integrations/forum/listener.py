@@ -18,7 +18,10 @@ _ASK_AGAIN_AFTER = 60  # Rounds of polling. The server may have been replaced by
 
 
 class Listener:
-    """The callbacks run on its own thread. `on_outage` gets None when an outage ends."""
+    """Waits for the forum to have new mentions.
+
+    The callbacks run on its own thread. `on_outage` gets None when an outage ends.
+    """
 
     def __init__(
         self,

@@ -16,8 +16,10 @@ from agent_todo_daemon.workspace.encoding import to_bytes
 
 
 class Post(NamedTuple):
-    """`notice` is the entry of `notices_owed`, or "" for the result. With no `text`, another
-    task or agent speaks for this one.
+    """A reply that a task owes its topic.
+
+    `notice` is the entry of `notices_owed`, or "" for the result. With no `text`, another task or
+    agent speaks for this one.
     """
 
     task: Task

@@ -35,7 +35,9 @@ _CANCEL_AGAIN_SECONDS = 0.05
 
 
 class BrokerConnection:
-    """`stream` names the broker's stream while we are connected, and is empty otherwise.
+    """Keeps a connection to the broker, and sends and fetches messages over it.
+
+    `stream` names the broker's stream while we are connected, and is empty otherwise.
 
     The callbacks run on the asyncio thread. `on_state` gets None once it is connected.
     """

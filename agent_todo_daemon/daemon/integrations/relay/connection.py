@@ -13,7 +13,7 @@ from agent_todo_daemon.errors import AgentTodoError, Refused
 from agent_todo_daemon.language import shortened
 from agent_todo_daemon.settings.sections import RelaySettings
 
-_PING_SECONDS = 20  # A link that died without a word is noticed after three of these.
+_PING_SECONDS = 20  # A connection that died without a word is noticed after three of these.
 _NKEY_SEED = re.compile(r"\bS[A-Z2-7]{57}\b")  # People paste it where its file should be named.
 
 
@@ -24,7 +24,7 @@ async def connect(
         list(settings.url),
         name=f"agent-todo-daemon on {settings.host}",
         error_cb=on_error,
-        # The link begins anew instead, as the broker may come back without its streams.
+        # The connection begins anew instead, as the broker may come back without its streams.
         allow_reconnect=False,
         max_reconnect_attempts=1,
         reconnect_time_wait=0,

@@ -29,8 +29,10 @@ _WHOLE_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 @dataclass(frozen=True)
 class Message:
-    """`sender` and `receiver` are agent@host. The hosts and the kind travel in the subject, where
-    the broker's permissions can check them.
+    """An offer or a report, on its way between two machines.
+
+    `sender` and `receiver` are agent@host. The hosts and the kind travel in the subject, where the
+    broker's permissions can check them.
 
     An offer `was_taken` if the receiver has answered it before, and may bring `answers` to its
     question. A report `is_gone` if the receiver has lost the task. Earlier releases ignore all

@@ -24,7 +24,9 @@ _FORGOTTEN_AFTER = 90 * 24 * 3600
 
 
 class Presence:
-    """`agents` and `settings` are set from outside. `on_twin` hears of a daemon with our name.
+    """Announces this machine's agents, and learns of the other machines'.
+
+    `agents` and `settings` are set from outside. `on_twin` hears of a daemon with our name.
 
     A machine takes a new mark whenever it may have lost a hand-off, and its senders then ask after
     theirs. `marks` has the other machines', with "" for one of an earlier release, and
