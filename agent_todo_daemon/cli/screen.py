@@ -33,7 +33,7 @@ OTHER_MACHINES = Phrase("Other machines")
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`daemon` is its process id, if it runs."""
+    """The fleet at one moment. `daemon` is the daemon's process id, if it runs."""
 
     daemon: str | None
     faults: list[str]

@@ -72,7 +72,10 @@ class Step:
 
 
 class Service(ABC):
-    """`install` and `uninstall` return the steps that are left for the user to run."""
+    """The daemon as a service of this system.
+
+    `install` and `uninstall` return the steps that are left for the user to run.
+    """
 
     path: str
     advice: Phrase
@@ -129,6 +132,8 @@ class Service(ABC):
 
 
 class Systemd(Service):
+    """A user unit of systemd."""
+
     def __init__(self) -> None:
         self._unit = f"{_NAME}.service"
         self.path = os.path.join(config_home(), "systemd", "user", self._unit)
@@ -170,6 +175,8 @@ class Systemd(Service):
 
 
 class Launchd(Service):
+    """A launch agent of macOS."""
+
     def __init__(self) -> None:
         self._domain = f"gui/{os.getuid()}"
         self._log = os.path.expanduser(f"~/Library/Logs/{_NAME}.log")

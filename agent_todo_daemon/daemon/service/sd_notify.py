@@ -9,7 +9,7 @@ from contextlib import suppress
 
 
 class Notifier:
-    """Does nothing outside systemd."""
+    """Sends systemd its messages. Outside systemd it does nothing."""
 
     def __init__(self) -> None:
         # Taken out of the environment, so that no child process speaks in our name.
