@@ -26,10 +26,7 @@ class RosterAgent:
     is_default: bool
 
 
-def read_roster(
-    config: Config, location: Location, generation: str, started_in: str = ""
-) -> list[RosterAgent]:
-    """`started_in` is the folder that OpenClaw was started in, where that is known."""
+def read_roster(config: Config, location: Location, generation: str) -> list[RosterAgent]:
     config = config.as_read_by(generation)
     entries = roster_entries(config)
     default_id = next((id_ for id_, e in entries.items() if e.get("default")), next(iter(entries)))
@@ -53,7 +50,7 @@ def read_roster(
         RosterAgent(
             id=agent_id,
             label=config.text(dig(entry, "identity", "name") or entry.get("name")) or agent_id,
-            workspace=os.path.normpath(os.path.join(started_in, workspace_of(agent_id))),
+            workspace=os.path.normpath(workspace_of(agent_id)),
             is_default=agent_id == default_id,
         )
         for agent_id, entry in entries.items()

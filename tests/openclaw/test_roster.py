@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -20,8 +21,10 @@ ROSTERS = [
 
 def workspaces(home, generation=OLD, profile="", started_in="", **variables):
     location = locate({"HOME": str(home.path)} | variables, profile)
-    roster = read_roster(read_config(location), location, generation, started_in)
-    return {agent.id: agent.workspace for agent in roster}
+    roster = read_roster(read_config(location), location, generation)
+    return {
+        agent.id: os.path.normpath(os.path.join(started_in, agent.workspace)) for agent in roster
+    }
 
 
 @pytest.mark.parametrize(("case", "version"), ROSTERS)
