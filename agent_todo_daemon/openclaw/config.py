@@ -168,14 +168,16 @@ def _parse(data: bytes, path: str) -> Any:
     except pyjson5.Json5EOF:
         problem = Phrase("the file is cut short") if text.strip() else Phrase("the file is empty")
     except (pyjson5.Json5Exception, ValueError) as error:
-        detail = str(getattr(error, "message", error))
-        offset = re.search(r" near (\d+)", detail)
+        # The library's own words quote the text, which may be a secret.
+        offset = re.search(r" near (\d+)", str(getattr(error, "message", error)))
+        before = text[: max(int(offset[1]) - 1, 0) if offset else 0]
+        column = len(before.rpartition("\n")[2]) + 1
         problem = Phrase(
             "line {line}: {problem}",
-            line=text.count("\n", 0, int(offset[1]) - 1 if offset else 0) + 1,
+            line=before.count("\n") + 1,
             problem=Phrase("the text is not UTF-8")
             if "\0" in text
-            else Phrase("this is not JSON5 ({detail})", detail=re.sub(r" near \d+", "", detail)),
+            else Phrase("this is not JSON5 (column {column})", column=column),
         )
     raise _invalid(path, problem)
 

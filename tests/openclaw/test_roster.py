@@ -174,3 +174,9 @@ def test_an_include_may_leave_the_folder_only_for_an_allowed_root(home):
 def test_generation(home, printed, document, generation):
     program = str(home.program("openclaw", f"print({printed!r})")) if printed else ""
     assert generation_of(program, Config(document)) == generation
+
+
+def test_a_syntax_error_is_placed_and_quotes_nothing(home):
+    write(home.path / ".openclaw/openclaw.json", "{\n  token: hunter2\n}")
+    with pytest.raises(BadFile, match=r"line 2: this is not JSON5 \(column 10\)\."):
+        workspaces(home)

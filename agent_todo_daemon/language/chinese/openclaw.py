@@ -9,7 +9,7 @@ TABLE = {
     "$include takes a path or a list of paths": "$include 只接受路径或路径列表",
     "it includes {name}, which is missing": "它包含的 {name} 不存在",
     "it includes {name}, outside the config's folder": "它包含的 {name} 在配置目录之外",
-    "this is not JSON5 ({detail})": "不是有效的 JSON5（{detail}）",
+    "this is not JSON5 (column {column})": "不是有效的 JSON5（第 {column} 列）",
     "`openclaw agents list --json` did not print a list.": "`openclaw agents list --json` 输出的不是列表。",
     "`openclaw {command}` failed: {detail}": "`openclaw {command}` 失败：{detail}",
     "`openclaw gateway status` tells whether the gateway runs.": "`openclaw gateway status` 会显示网关是否在运行。",
