@@ -9,11 +9,15 @@ from functools import partial
 from agent_todo_daemon.agents.state import AgentState
 from agent_todo_daemon.core.clock import DAY, HOUR, LONG_AGO, after
 from agent_todo_daemon.core.queue import Queue
+from agent_todo_daemon.core.runs import open_run_in
 from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.daemon.context import Context
 from agent_todo_daemon.runtimes.openclaw.sessions import is_ours
 
 KEPT = 20
+KEPT_WHILE_BUSY = (
+    100  # A deletion costs the gateway more than a turn, and holds up the agent's runs.
+)
 KEPT_FOR = 7 * DAY
 _BATCH = 10
 
@@ -42,9 +46,13 @@ class SessionCleaner:
             if not (task := queue.lookup(task_id) if queue.has(task_id) else None)
             or (task.is_finished and not task.open_run)
         }
-        doomed = [session for session, ended in ended_at.items() if after(ended, KEPT_FOR) < now]
-        if len(ended_at) >= KEPT + _BATCH:
-            doomed = list({*doomed, *list(ended_at)[:-KEPT]})
+        is_at_work = open_run_in(queue) is not None
+        is_too_many = len(ended_at) >= (KEPT_WHILE_BUSY if is_at_work else KEPT) + _BATCH
+        doomed = [
+            session
+            for session, ended in ended_at.items()
+            if is_too_many or (not is_at_work and after(ended, KEPT_FOR) < now)
+        ][:_BATCH]
         if doomed:
             self.is_busy = True
             call_soon = self._context.background.call_soon
