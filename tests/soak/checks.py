@@ -17,6 +17,8 @@ MOST_GROWTH = {
     "state files": 8,
     "state bytes": 8 * 2**10,
 }
+# A young daemon's memory grows: a queue keeps 100 finished tasks, and the first alert loads Apprise.
+_WARMING_UP, _WARM_AFTER_JOBS = 32 * 2**20, 100
 SESSIONS_KEPT = 30  # For each agent: the 20 newest, and up to 10 that await deletion.
 _RECORDS_PER_TASK = 3  # The turn that made it, its receipt and its result. A question adds one.
 
@@ -101,6 +103,8 @@ def the_daemon_is_flat(evidence):
         yield "the last daemon was measured too seldom"
     for name, most in MOST_GROWTH.items() if measures else ():
         early, late = measures[name]
+        if name == "memory" and _is_warming_up(evidence):
+            most = _WARMING_UP
         if late - early > most:
             yield f"{name} rose from {early:.0f} to {late:.0f}"
 
@@ -160,6 +164,11 @@ def task_sessions(evidence):
     """Map those of the gateway's sessions that a run has used to their tasks."""
     used = {run["session"].lower(): task for task in evidence.tasks for run in task.get("runs", [])}
     return {key: used[key.lower()] for key in evidence.sessions if key.lower() in used}
+
+
+def _is_warming_up(evidence):
+    first = next(s for s in evidence.samples if s["pid"] == evidence.samples[-1]["pid"])
+    return growth(evidence)["jobs"][0] - first["jobs"] < _WARM_AFTER_JOBS
 
 
 def _explains(faults, task, first, second, is_warned):

@@ -16,7 +16,7 @@ from tests.support.home import write
 
 _JOBS_AT_ONCE = 12
 _STUCK_AFTER = 400  # Longer than the daemon's longest pause after an outage.
-_WIND_UP_SECONDS, _DELETING_SECONDS = 90, 45
+_WIND_UP_SECONDS, _DELETING_SECONDS = 90, 300
 _TICK, _SAMPLE_EVERY, _SAVE_EVERY = 0.3, 1, 30
 
 
@@ -78,8 +78,8 @@ class Soak:
             time.sleep(_TICK)
 
     def _list_sessions(self):
-        """The daemon may be in the middle of deleting some."""
-        give_up = time.monotonic() + _DELETING_SECONDS
+        """The daemon puts off deleting them until their agent is idle."""
+        give_up = min(time.monotonic() + _DELETING_SECONDS, self._end_by)
         while True:
             self.evidence.tasks, self.evidence.sessions = (
                 self._world.tasks(),

@@ -42,7 +42,7 @@ def evidence():
         effects=[[DONE, "15", "0"], [DONE, "45", "1"]],
         heard={ROOM: f"result-{DONE}", "job1": f"question-{BLOCKED}\nagent-todo {BLOCKED}"},
         alerts=[f"Task {BLOCKED} is blocked"],
-        samples=[dict(sample) for _ in range(8)],
+        samples=[sample | {"jobs": 100 * number} for number in range(8)],
         sessions=[f"agent:main:{DONE}"],
     )
 
@@ -54,6 +54,12 @@ def rise(measure, amount):
 def only_the_daemon_was_killed(evidence):
     for fault in evidence.faults:
         fault["kind"] = plan.DAEMON_KILL
+
+
+def a_young_daemon_doubles(evidence):
+    for sample in evidence.samples:
+        sample["jobs"] = 1
+    rise("memory", 50 * 2**20)(evidence)
 
 
 def too_many_sessions(evidence):
@@ -100,6 +106,7 @@ SPOILERS = {
     ],
     checks.the_daemon_is_flat: [
         lambda e: e.samples[-1].update(pid=2),
+        a_young_daemon_doubles,
         *(rise(measure, most + 1) for measure, most in checks.MOST_GROWTH.items()),
     ],
     checks.records_keep_step_with_tasks: [rise("chat records", 3), rise("token sums", 2)],
