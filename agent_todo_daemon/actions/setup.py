@@ -76,12 +76,22 @@ def steps_to_set_up(loaded: LoadedConfig, agents: list[Agent]) -> Iterator[Step]
 
 def steps_to_undo(loaded: LoadedConfig, agents: list[Agent]) -> Iterator[Step]:
     config, folder = loaded.config or Config(), plugin_setup.plugin_folder(loaded.location)
+
+    def remove_plugin() -> None:
+        """One step, since the files must stay for as long as the config names them."""
+        plugin_setup.unconfigure(loaded.openclaw, config)
+        if os.path.lexists(folder):
+            plugin_setup.remove_files(loaded.location)
+
     if plugin_setup.is_mentioned(config):
-        what = Phrase("take the plugin out of {path}", path=loaded.location.config)
-        yield Step("plugin", what, partial(plugin_setup.unconfigure, loaded.openclaw, config))
-    if os.path.lexists(folder):
-        what = Phrase("remove {path}", path=folder)
-        yield Step("plugin", what, partial(plugin_setup.remove_files, loaded.location))
+        what = Phrase(
+            "take the plugin out of {path}, and remove {folder}",
+            path=loaded.location.config,
+            folder=folder,
+        )
+        yield Step("plugin", what, remove_plugin)
+    elif os.path.lexists(folder):
+        yield Step("plugin", Phrase("remove {path}", path=folder), remove_plugin)
     yield from _hook_steps(loaded, agents)
     for agent in agents:
         for path in skills.installed_in(agent.workspace):

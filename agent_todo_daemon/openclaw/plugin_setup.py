@@ -69,7 +69,7 @@ def is_configured(config: Config, generation: str) -> bool:
 
 
 def is_mentioned(config: Config) -> bool:
-    return _entry(config) is not None or PLUGIN_ID in _list(config, "allow")
+    return _entry(config) is not None or bool(_lists_without_us(config))
 
 
 def configure(openclaw: OpenClaw, config: Config, generation: str) -> None:
@@ -85,10 +85,8 @@ def configure(openclaw: OpenClaw, config: Config, generation: str) -> None:
 
 
 def unconfigure(openclaw: OpenClaw, config: Config) -> None:
-    allowed = _list(config, "allow")
-    others = [name for name in allowed if name != PLUGIN_ID]
-    if others and others != allowed:  # An empty list would allow every plugin.
-        _set(openclaw, {"plugins.allow": others})
+    if changes := _lists_without_us(config):
+        _set(openclaw, changes)
     if _entry(config) is not None:
         _change(openclaw, "unset", _ENTRY)
 
@@ -122,6 +120,17 @@ def _entry(config: Config) -> Any:
 def _list(config: Config, name: str) -> list[Any]:
     names = dig(config.document, "plugins", name)
     return names if isinstance(names, list) else []
+
+
+def _lists_without_us(config: Config) -> dict[str, object]:
+    """OpenClaw 2026.3 does not start if `deny` names a plugin that is gone."""
+    changes: dict[str, object] = {}
+    for name in ("allow", "deny"):
+        others = [plugin for plugin in _list(config, name) if plugin != PLUGIN_ID]
+        would_allow_all = name == "allow" and not others
+        if others != _list(config, name) and not would_allow_all:
+            changes[f"plugins.{name}"] = others
+    return changes
 
 
 def _is_allowed(config: Config) -> bool:

@@ -75,6 +75,27 @@ def test_it_installs_all_and_is_safe_to_repeat_and_to_undo(home, pair):
     assert "nothing left to do" in todo("setup", "--undo", "--yes").out
 
 
+@pytest.mark.parametrize(
+    ("lists", "left"),
+    [
+        ({"deny": ["agent-todo"]}, {"deny": []}),
+        ({"deny": ["irc", "agent-todo"]}, {"deny": ["irc"]}),
+        ({"allow": ["agent-todo"]}, {"allow": ["agent-todo"]}),  # An empty one allows all.
+    ],
+)
+def test_undoing_leaves_a_config_that_openclaw_and_doctor_accept(home, pair, lists, left):
+    todo(*QUICKLY)
+    amend(home, plugins=config(home)["plugins"] | lists, broken=True)
+    todo("setup", "--undo", "--yes", status=1)
+    assert plugin(home).exists()
+    amend(home, broken=False)
+    todo("setup", "--undo", "--yes")
+    assert config(home)["plugins"] == left | {"entries": {}}
+    assert not plugin(home).exists()
+    assert "nothing left to do" in todo("setup", "--undo", "--yes").out
+    assert "- plugin: not installed" in todo("doctor").lines
+
+
 def test_it_changes_nothing_without_a_yes(home, pair):
     assert "Add --yes" in run("agent-todo", "setup", input="y\n", status=2).err
     ours, theirs = pty.openpty()

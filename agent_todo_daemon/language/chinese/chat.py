@@ -63,7 +63,7 @@ TABLE = {
     "switch the plugin on with `openclaw config set`, which lets it read the chats; OpenClaw then saves {path} without its comments, and keeps a backup beside it": "用 `openclaw config set` 启用插件，使它可以读取聊天；OpenClaw 保存 {path} 时会去掉注释，并在旁边留一份备份",
     "run the daemon as a service, from {path}": "通过 {path} 把守护进程作为服务运行",
     "stop the service, and remove {path}": "停止服务，并删除 {path}",
-    "take the plugin out of {path}": "从 {path} 中去掉插件",
+    "take the plugin out of {path}, and remove {folder}": "从 {path} 中去掉插件，并删除 {folder}",
     "remove {path}": "删除 {path}",
     "take our block out of each {name}": "从每个 {name} 中去掉我们的区块",
     "Go ahead? [y/N] ": "继续吗？[y/N] ",
