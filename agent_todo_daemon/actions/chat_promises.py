@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 
 from agent_todo_daemon.actions import adding, capture
@@ -18,16 +19,19 @@ from agent_todo_daemon.language import Phrase
 from agent_todo_daemon.parsing.promises import Promise, find_promises
 
 
-def take_reply(agent: Agent, turn: Turn, is_scheduled: bool, jobs: list[Earlier]) -> list[str]:
+def take_reply(
+    agent: Agent, turn: Turn, said_before: str, is_scheduled: bool, jobs: list[Earlier]
+) -> list[str]:
     """Return the lines to add to the reply.
 
-    `is_scheduled` says that the turn had OpenClaw come back to the chat by itself, and `jobs` are
-    the session's jobs there.
+    `said_before` is what the chat was sent before the turn's last work. `is_scheduled` says that
+    the turn had OpenClaw come back to the chat by itself, and `jobs` are the session's jobs there.
     """
     chats, policy = Chats(agent.registry.origin.settings), agent.spec.policy
     now = agent.now().astimezone(policy.zone())
     is_on = policy.promises and policy.enabled
-    promises = find_promises(turn.reply, now)[: capture.MOST_PROMISES] if is_on else []
+    promises = promises_in(turn, said_before, now)[: capture.MOST_PROMISES] if is_on else []
+    turn = replace(turn, reply="\n\n".join(filter(None, [said_before, turn.reply])))
     lines: list[str] = []
     try:
         tasks = [task for _, task in tasks_of_chat(agent, turn.chat.id)]
@@ -51,6 +55,17 @@ def take_reply(agent: Agent, turn: Turn, is_scheduled: bool, jobs: list[Earlier]
                 chat.refusal = error.render(policy.language)
             lines.append(texts.not_scheduled(policy.language))
     return lines
+
+
+def promises_in(turn: Turn, said_before: str, now: datetime) -> list[Promise]:
+    """Work that followed a promise may have kept it, unless the promise is for a later time."""
+    last = find_promises(turn.reply, now)
+    starts = [_start(promise, now) for promise in last]
+    return last + [
+        promise
+        for promise in (find_promises(said_before, now) if said_before else ())
+        if (start := _start(promise, now)) and start not in starts
+    ]
 
 
 def _left_out(

@@ -53,7 +53,8 @@ def _read(call: Call, fields: Any) -> Callable[[], str]:
             (text_in(job, "text"), datetime.fromtimestamp(job["at"], UTC), bool(job["repeats"]))
             for job in fields["jobs"]
         ]
-        return partial(_take_reply, call, turn, bool(fields["covered"]), jobs)
+        earlier = text("earlier") if "earlier" in fields else ""
+        return partial(_take_reply, call, turn, earlier, bool(fields["covered"]), jobs)
     route, said = Route.read(fields["chat"]), text("text")
     if kind == "say":
         return partial(_say, call, route, text("session"), said)
@@ -74,20 +75,19 @@ def _agent(call: Call, agent_id: str = "") -> Agent:
 
 
 def _take_reply(
-    call: Call, turn: Turn, is_covered: bool, jobs: list[tuple[str, datetime, bool]]
+    call: Call, turn: Turn, earlier: str, is_covered: bool, jobs: list[tuple[str, datetime, bool]]
 ) -> str:
-    from agent_todo_daemon.actions.chat_promises import take_reply
+    from agent_todo_daemon.actions.chat_promises import promises_in, take_reply
     from agent_todo_daemon.chats.coverage import Earlier
     from agent_todo_daemon.chats.texts import not_scheduled
-    from agent_todo_daemon.parsing.promises import find_promises
 
     try:
         agent = _agent(call, turn.agent)
     except AgentTodoError as error:  # The settings cannot be read, or lack this agent.
         call.warn(error)
-        is_owed = not is_covered and find_promises(turn.reply, datetime.now().astimezone())
+        is_owed = not is_covered and promises_in(turn, earlier, datetime.now().astimezone())
         return not_scheduled(call.language) if is_owed else ""
-    return "\n".join(take_reply(agent, turn, is_covered, [Earlier(*job) for job in jobs]))
+    return "\n".join(take_reply(agent, turn, earlier, is_covered, [Earlier(*job) for job in jobs]))
 
 
 def _say(call: Call, route: Route, session: str, text: str) -> str:

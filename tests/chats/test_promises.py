@@ -41,6 +41,23 @@ def test_the_workspace_holds_only_a_reference_and_the_record_is_private(main, ro
     assert stat.S_IMODE(chats_folder().stat().st_mode) == 0o700
 
 
+@pytest.mark.parametrize(
+    ("earlier", "last", "count"),
+    [
+        (LOGS, "", 1),
+        (LOGS, "Noted in my memory.", 1),
+        (LOGS, "You will hear from me: I'll report in 10 minutes.", 1),
+        (LOGS, "I'll restart the server in 2 hours.", 2),
+        ("I'll send you a summary every Friday at 5pm.", "", 1),
+        ("I'll check the logs and get back to you.", "They are clean.", 0),
+    ],
+)
+def test_a_promise_before_further_work_counts_if_its_time_is_ahead(
+    main, room, earlier, last, count
+):
+    assert room.reply(last, earlier=earlier).count("⏰") == count
+
+
 def test_a_limit_is_a_deadline_and_the_work_starts_at_once(main, room):
     task = main.show(room.promise("I'll have the report ready within the hour."))
     assert (bool(task["deadline"]), task["not_before"]) == (True, "")

@@ -1,4 +1,4 @@
-"""The plugin across a restart of the gateway, in a stand-in that calls its hooks."""
+"""The plugin, also across a restart of the gateway, in a stand-in that calls its hooks."""
 
 import json
 import shutil
@@ -101,3 +101,24 @@ def test_a_turn_that_never_reached_the_model_gets_tools_only_if_senders_are_alik
 def test_a_resumed_turn_is_not_given_to_a_chat_that_may_not_be_its_own(plugin, before):
     plugin(*before)
     assert plugin(*RESUMED) == []
+
+
+def uses(tool, **params):
+    return "after_tool_call", {"toolName": tool, "params": params}, SESSION
+
+
+@pytest.mark.parametrize(
+    ("call", "earlier", "last"),
+    [
+        (uses("message", action="send", message="Second"), [], ["First", "Second"]),
+        (uses("message", action="react", emoji="👍"), [], ["First"]),
+        (uses("message", action="send", target="bob", message="Secret"), ["First"], []),
+        (uses("write", path="MEMORY.md"), ["First"], []),
+    ],
+    ids=["second message", "reaction", "other chat", "work"],
+)
+def test_nothing_that_a_tool_sent_to_the_chat_is_forgotten(plugin, call, earlier, last):
+    first = uses("message", action="send", message="First")
+    (told,) = plugin(arrives("ann"), begins("ann"), offers("read"), first, call, ends())
+    assert told["earlier"].split() == earlier
+    assert told["reply"].split("\n\n") == [*last, PROMISE]

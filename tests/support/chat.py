@@ -53,10 +53,10 @@ class Room:
             "limits": [],
         } | more
 
-    def reply(self, text, turn=None, covered=False, jobs=()):
+    def reply(self, text, turn=None, covered=False, jobs=(), **more):
         """End a turn with this text, and return what is added to it."""
         event = {"turn": turn or self.turn(), "reply": text, "covered": covered, "jobs": jobs}
-        return chat_event({"type": "reply"} | event).out.strip()
+        return chat_event({"type": "reply"} | event | more).out.strip()
 
     def promise(self, text="I'll check the logs and get back to you.", **turn):
         return id_in(self.reply(text, self.turn(**turn)))

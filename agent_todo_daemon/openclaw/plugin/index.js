@@ -89,8 +89,9 @@ function register(api) {
     const { chat, session } = turn.message;
     turn.message.isAnswered = true;
     turn.reply = turn.lastWords(ending);
+    const words = { reply: turn.reply, earlier: turn.earlierWords };
     turn.receipt = within(REPLY_DELAY_MS, jobsOf(session)).then((jobs) =>
-      program.tell({ type: "reply", turn, reply: turn.reply, covered: turn.isCovered, jobs: jobs || [] }),
+      program.tell({ type: "reply", turn, ...words, covered: turn.isCovered, jobs: jobs || [] }),
     );
     shared.ended.add(turn);
     turn.receipt.then((text) => {

@@ -13,7 +13,8 @@ export class Turn {
   limits = ["unknown"];
   isCovered = false; // OpenClaw itself will come back to the chat.
   isResumed = false; // It began before the gateway restarted.
-  #sentByTool = "";
+  #sentByTool = []; // What the chat was sent since the last work.
+  #sentEarlier = [];
 
   constructor(message, agent) {
     this.message = message;
@@ -27,13 +28,19 @@ export class Turn {
     const addsJob = ["cron", "automations"].includes(toolName) && params.action === "add";
     const addsJobByShell = ADDS_JOB.test(params.command) && !exitCode;
     this.isCovered ||= addsJob || addsJobByShell || toolName === "sessions_spawn";
-    // What was said before further work is no last word: the work may have kept the promise.
-    this.#sentByTool = toolName === "message" && this.#isToOwnChat(params) ? params.message : "";
+    if (toolName === "message" && params.action === "react") return;
+    if (toolName === "message" && this.#isToOwnChat(params)) this.#sentByTool.push(params.message);
+    else this.#sentEarlier.push(...this.#sentByTool.splice(0));
+  }
+
+  // What the chat heard before further work, which may have kept a promise in it.
+  get earlierWords() {
+    return this.#sentEarlier.join("\n\n").slice(-LONGEST_TEXT);
   }
 
   // What the chat heard last, given the text with which the model ended.
   lastWords(ending) {
-    const texts = [this.#sentByTool, ending].filter((text) => text && !SILENCE.test(text));
+    const texts = [...this.#sentByTool, ending].filter((text) => text && !SILENCE.test(text));
     return texts.join("\n\n").slice(-LONGEST_TEXT);
   }
 
