@@ -8,6 +8,7 @@ from typing import NamedTuple
 # What a post says, if it is not the task's result.
 STARTED, QUESTION, STOPPED, CANCELLED = "started", "question", "stopped", "cancelled"
 
+SIGNED_PATTERN = "%\n`agent-todo %`"  # For SQL's LIKE, which cannot be as exact as the next.
 _LAST_LINE = re.compile(r"^`agent-todo ([^\s/]+)(?:/([a-z]+)(?:-([0-9]{1,18}))?)?`\Z", re.MULTILINE)
 
 

@@ -1,5 +1,6 @@
 """The forum's pages in Chromium."""
 
+import re
 from datetime import datetime, timedelta
 from urllib.parse import urlencode
 
@@ -166,6 +167,8 @@ def test_an_owner_asks_an_agent_and_answers_its_question(home, sqlite_forum, pag
     expect(page.locator("#reply-5 .excerpt")).to_have_text("In reply to ann: @Coder please ship it")
     expect(page.locator("#answer .excerpt")).to_have_count(0)
     assert len(scene.coder.stored) == 1
+    page.get_by_role("link", name="Mentions").click()
+    expect(page.locator(".found")).to_have_text([re.compile("Shipped"), re.compile("Which branch")])
 
 
 def test_back_and_post_posts_nothing_twice_unasked(sqlite_forum, page):
@@ -207,6 +210,20 @@ def test_what_is_new_for_me_is_marked_until_i_read_it(sqlite_forum, page):
     page.go_back()
     expect(page.locator(".headline")).to_have_count(2)
     expect(page.locator(".unread")).to_have_count(0)
+
+
+def test_an_agents_question_counts_as_a_mention_only_for_the_one_asked(sqlite_forum, page):
+    ann, bob, coder = sqlite_forum.members("ann", "bob", "coder")
+    ann.create_topic("Title", "Text")
+    bob.reply(1, "A word of Bob's")
+    coder.reply(1, "For Bob\n\n`agent-todo 1a2b3c4d/question-1`", reply_to_id=1, mention=False)
+    coder.reply(1, "For Ann\n\n`agent-todo 2a2b3c4d/question-1`", mention=False)
+    coder.reply(1, "Once, @ann\n\n`agent-todo 3a2b3c4d`")
+    call_myself(page, sqlite_forum, "ann")
+    page.goto(f"{sqlite_forum.url}/mentions")
+    expect(page.locator(".is-unread .found")).to_have_text(
+        [re.compile("^Once"), re.compile("^For Ann")]
+    )
 
 
 def test_mentions_that_worked_are_marked_and_the_others_warned_of(sqlite_forum, page):

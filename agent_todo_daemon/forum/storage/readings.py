@@ -15,6 +15,7 @@ from sqlalchemy import (
     Select,
     and_,
     delete,
+    exists,
     false,
     func,
     insert,
@@ -24,6 +25,7 @@ from sqlalchemy import (
 )
 
 from agent_todo_daemon.forum.rules import MENTION, PAGE_SIZE, page_window
+from agent_todo_daemon.forum.signatures import SIGNED_PATTERN
 from agent_todo_daemon.forum.storage.schema import members, notifications, readings, replies, topics
 
 
@@ -94,24 +96,19 @@ def count_mentions(connection: Connection, member_id: int, only_new: bool = Fals
 
 
 def mention_page(connection: Connection, member_id: int, page: int) -> list[Row[*tuple[Any, ...]]]:
-    """Return the posts that mention a member, newest first."""
+    """Return the posts that mention a member, or in which an agent answers them, newest first."""
     skip, size = page_window(page, PAGE_SIZE)
     author_id = func.coalesce(replies.c.author_id, topics.c.creator_id)
-    query = (
-        _mentions(
-            member_id,
-            notifications.c.topic_id,
-            notifications.c.reply_id,
-            notifications.c.created_at,
-            topics.c.title,
-            func.coalesce(replies.c.content, topics.c.content).label("content"),
-            members.c.name.label("author"),
-            _IS_NEW_MENTION.label("is_new"),
-        )
-        .join(topics, topics.c.id == notifications.c.topic_id)
-        .outerjoin(replies, replies.c.id == notifications.c.reply_id)
-        .outerjoin(members, members.c.id == author_id)
-    )
+    query = _mentions(
+        member_id,
+        notifications.c.topic_id,
+        notifications.c.reply_id,
+        notifications.c.created_at,
+        topics.c.title,
+        func.coalesce(replies.c.content, topics.c.content).label("content"),
+        members.c.name.label("author"),
+        _IS_NEW_MENTION.label("is_new"),
+    ).outerjoin(members, members.c.id == author_id)
     return list(
         connection.execute(query.order_by(notifications.c.id.desc()).slice(skip, skip + size))
     )
@@ -121,8 +118,24 @@ def _mentions(member_id: int, *columns: Any) -> Select[*tuple[Any, ...]]:
     is_own_reading = and_(
         readings.c.topic_id == notifications.c.topic_id, readings.c.member_id == member_id
     )
+    # The daemon's posts mention nobody, or two agents would give each other tasks without end.
+    answered, twin = replies.alias("answered"), notifications.alias("twin")
+    is_agents_answer = and_(
+        func.coalesce(answered.c.author_id, topics.c.creator_id) == member_id,
+        replies.c.content.like(SIGNED_PATTERN),
+        ~exists().where(
+            twin.c.member_id == member_id,
+            twin.c.type == MENTION,
+            twin.c.topic_id == notifications.c.topic_id,
+            twin.c.reply_id == notifications.c.reply_id,
+        ),
+    )
     return (
         select(*columns)
         .select_from(notifications.outerjoin(readings, is_own_reading))
-        .where(notifications.c.member_id == member_id, notifications.c.type == MENTION)
+        .join(topics, topics.c.id == notifications.c.topic_id)
+        .outerjoin(replies, replies.c.id == notifications.c.reply_id)
+        .outerjoin(answered, answered.c.id == replies.c.reply_to_id)
+        .where(notifications.c.member_id == member_id)
+        .where(or_(notifications.c.type == MENTION, is_agents_answer))
     )
