@@ -12,6 +12,7 @@ from markupsafe import Markup
 from mdit_py_plugins.tasklists import tasklists_plugin
 
 from agent_todo_daemon.forum.mentions import Roster
+from agent_todo_daemon.language import shortened
 from agent_todo_daemon.web.markdown_chinese import chinese_plugin
 
 # Rendering more would keep the server busy for seconds.
@@ -81,6 +82,11 @@ def render_markdown(text: str, mentioned: Collection[str] = ()) -> Markup:
     if len(text) > LONGEST_RENDERED or _possible_table_cells(text) > _MOST_TABLE_CELLS:
         return Markup('<pre class="plain">{}</pre>').format(text)
     return Markup(_renderer.render(text, {"mentioned": mentioned}))
+
+
+def preview(text: str, length: int) -> str:
+    """Return the start of a text as one line, without the signs of its Markdown."""
+    return shortened(render_markdown(text[: 4 * length]).striptags(), length)
 
 
 def _possible_table_cells(text: str) -> int:

@@ -15,7 +15,7 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
 from agent_todo_daemon.language import Phrase, language_named
-from agent_todo_daemon.web.markdown import render_markdown
+from agent_todo_daemon.web.markdown import preview, render_markdown
 
 _AVATAR_COLOURS = 6
 _WORDS = {"sign_out": Phrase("Sign out")}
@@ -93,4 +93,4 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters.update(markdown=render_markdown, time=_time, avatar=_avatar)
+_templates.filters.update(markdown=render_markdown, preview=preview, time=_time, avatar=_avatar)

@@ -56,6 +56,32 @@ def test_a_finished_task_has_its_instructions_result_runs_and_links(home, page):
     assert "The tests too" in [entry.get("note") for entry in reviewer.show(task)["history"]]
 
 
+def test_an_agents_markdown_shows_its_signs_nowhere(home, page):
+    (ws,) = home.agents("main")
+    task = ws.add("Ship")
+    ws("block", task, "--reason", "**注意：**which `branch`?")
+    ws("unblock", task)
+    ws("done", task, "--note", "## Shipped\n\n- **all** of <it>")
+    url = Board(home).url
+    page.goto(f"{url}/agents/main")
+    expect(page.locator("#finished .found")).to_have_text("Shipped all of <it>")
+    page.goto(f"{url}/activity")
+    expect(page.locator("#events .words")).to_have_text(
+        ["Shipped all of <it>", "注意：which branch?"]
+    )
+    page.goto(f"{url}/agents/main/tasks/{task}")
+    expect(page.locator("#history code")).to_have_text("branch")
+
+
+def test_each_failed_run_shows_its_last_words(home, page):
+    (ws,) = home.agents("main")
+    settings = {"run": ["sh", "-c", "echo Disk full at __a__; echo TASK_FAILED"], "max_attempts": 1}
+    page.goto(f"{Board(home, agents={'main': settings}).url}/agents/main/tasks/{ws.add('Ship')}")
+    expect(page.locator(".question")).to_contain_text("Disk full")
+    expect(page.locator("#runs .words")).to_contain_text("Disk full")
+    expect(page.locator("#history p.words")).to_have_text("Disk full at __a__")
+
+
 def test_an_edit_changes_only_what_was_typed_and_a_refused_one_comes_back(home, page):
     (ws,) = home.agents("main")
     task = ws.add("Report", *DAILY, "--deadline", "2h", "--next-action", "\nOne\nTwo")

@@ -89,6 +89,11 @@ PROBLEMS = (
 )
 
 
+def quotes_output(event: object) -> bool:
+    """Tell whether the event's note may be what a program printed, which is no Markdown."""
+    return str(event).endswith("failed")
+
+
 def tone_of(event: object) -> str:
     """Return the style of an event's or an outcome's badge."""
     name = str(event).rpartition(": ")[2]
