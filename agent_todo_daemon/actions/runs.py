@@ -85,6 +85,8 @@ def open_next(agent: Agent, queue: Queue, planner: Planner, now: datetime) -> Ne
         return None
     if plan is None:
         return None
+    if plan.runtime == "openclaw" and runs.has_lapsed_before_runs(task):
+        runs.take_up_lapsed(task, now)
     run = Run({})
     run.id, run.agent_id, run.runtime, run.session = new_id(), owner.id, plan.runtime, plan.session
     runs.ask(task, run, now)

@@ -20,6 +20,7 @@ MOST_GIVEN_BACK = 3
 RENEWED_FOR = DAY  # A model that calls tools in a circle shows activity for ever.
 _LAST_WORDS = 500
 _STOPS_AT_ONCE = ("cancelled", "moved", "lease ended")
+_ENDS_OF_ATTEMPTS = ("lease ended", "failed", "blocked", "done")
 
 # The outcomes that are not named after a verdict.
 NO_VERDICT = "no verdict"
@@ -93,6 +94,19 @@ def ask_instead_of_redoing(task: Task, policy: Policy, now: datetime) -> None:
     """At the end of such a task's lease the work may be done, so the agent gets a nudge."""
     if is_from_before_runs(task) and not task.awaits_verdict and lease_end(task, policy) <= now:
         task.awaits_verdict, task.lease_began_at = True, now
+
+
+def has_lapsed_before_runs(task: Task) -> bool:
+    """Tell whether such a task is back in line only because something else ended its lease."""
+    if task.starts or task.run_records or not task.lapsed_start or task.is_started:
+        return False
+    ends = [event for entry in task.history if (event := entry.get("event")) in _ENDS_OF_ATTEMPTS]
+    return ends[-1:] == ["lease ended"]
+
+
+def take_up_lapsed(task: Task, now: datetime) -> None:
+    """Go on with the attempt that lapsed, by asking for its verdict."""
+    task.started_at, task.awaits_verdict, task.lease_began_at = task.lapsed_start, True, now
 
 
 def close(run: Run, outcome: str, words: str, now: datetime) -> None:

@@ -9,6 +9,7 @@ from agent_todo_daemon.agents.discovery import LoadedConfig
 from agent_todo_daemon.agents.registry import AgentSpec
 from agent_todo_daemon.daemon.background import Background
 from agent_todo_daemon.daemon.outbox import Outbox
+from agent_todo_daemon.daemon.shared_slots import SharedSlots
 from agent_todo_daemon.daemon.slots import RunSlots
 from agent_todo_daemon.runtimes.command import CommandRuntime
 from agent_todo_daemon.runtimes.openclaw import OpenClawRuntime
@@ -26,7 +27,9 @@ class Context:
         self.is_once = is_once
         self.only_task = ""  # Set for `doctor --wake`, which must start no other work.
         self.outbox = Outbox(background)
-        self.slots = RunSlots(loaded.settings.max_runs, background.ask_for_pass)
+        limit, on_turn = loaded.settings.max_runs, background.ask_for_pass
+        settings = loaded.registry.origin.settings
+        self.slots = SharedSlots(limit, on_turn, settings) if is_once else RunSlots(limit, on_turn)
         self.on_gateway_connected: list[Callable[[], None]] = []
         self.openclaw = OpenClawRuntime(loaded, lambda: background.call_soon(self._connected))
 

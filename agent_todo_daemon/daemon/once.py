@@ -33,8 +33,8 @@ class Once(BaseLoop):
             self._take_calls(0)
             self._digest.send_if_due()
         self._reconcile(self._reconcilers.by_workspace)
-        self._context.slots.open()
         while not self._is_stopping:
+            self._context.slots.open()  # Another `--once` may have given a slot back.
             self._reconcile(dict.fromkeys(self._what_is_due()))
             for reconciler in self._reconcilers:  # A hand-off may have come after its turn.
                 if reconciler.changes.has_new_queue():

@@ -27,6 +27,7 @@ class Outage:
 
     def __init__(self, state: AgentState) -> None:
         self.failed_count = 0
+        self.refused: frozenset[str] = frozenset()  # Empty if the trouble is every agent's.
         self._state = state
         self._backoff = Backoff(LONGEST_RETRY)
         self._agent_id = ""
@@ -52,8 +53,10 @@ class Outage:
         if not self._state.is_failing(Failing.PROVIDER):
             self._state.note_failure("")
 
-    def note_work(self) -> None:
+    def note_work(self, spec: AgentSpec) -> None:
         """The model has called a tool, so its provider answers."""
+        if self._is_anothers(spec):
+            return
         self._in_doubt = self._failure()
         self._state.note_failure("")
 
@@ -63,19 +66,24 @@ class Outage:
             failure = Phrase("its run is out of sight: {error}", error=_cut(error))
             self._report(spec, failure, Failing.SIGHT)
         else:
-            self.note_work()
+            self.note_work(spec)
 
     def note_end(self, spec: AgentSpec, ended: Ended, was_accepted: bool, is_old: bool) -> None:
         """A run `is_old` if an earlier daemon asked for it. Losing that one is no failure."""
         ending, error = ended.ending, _cut(ended.error)
+        refused = self.refused
         if ending in (Ending.REPLIED, Ending.FAILED):
+            if self._is_anothers(spec):
+                return
             self._backoff.reset()
+            self.refused = frozenset()
         if ending is Ending.REPLIED or self._state.is_failing(Failing.SIGHT):
             self._state.note_failure("")
         if ending is Ending.FAILED:  # That costs an attempt, so the task's own delay applies.
             self._report(spec, Phrase("its last run failed. {error}", error=error), Failing.COMMAND)
         elif ending is Ending.UNAVAILABLE and was_accepted:
             self._fail(spec, Phrase("the provider refuses: {error}", error=error), Failing.PROVIDER)
+            self.refused = refused | {spec.id}
         elif ending is Ending.UNAVAILABLE and not is_old:
             self._fail(spec, Phrase("no run can start: {error}", error=error), Failing.START)
         elif ending is Ending.LOST and not is_old:
@@ -102,6 +110,11 @@ class Outage:
         self._backoff.allow_one_try()
         return was_held
 
+    def _is_anothers(self, spec: AgentSpec) -> bool:
+        """Agents that share a workspace may have different providers."""
+        is_refusal = bool(self.refused) and self._state.is_failing(Failing.PROVIDER)
+        return is_refusal and spec.id not in self.refused
+
     def _failure(self) -> str:
         is_outage = self._state.is_failing(Failing.START, Failing.PROVIDER, Failing.SIGHT)
         return self._state.wakes.failure if is_outage else self._in_doubt
@@ -110,6 +123,7 @@ class Outage:
         if failure:
             self._report(spec, failure, failing)
         self._backoff.fail()
+        self.refused = frozenset()
         self.failed_count += 1
 
     def _report(self, spec: AgentSpec, failure: Phrase, failing: Failing) -> None:

@@ -11,7 +11,7 @@ from agent_todo_daemon.agents.registry import AgentSpec
 from agent_todo_daemon.agents.state import AgentState
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
-from agent_todo_daemon.core.runs import is_from_before_runs
+from agent_todo_daemon.core.runs import has_lapsed_before_runs, is_from_before_runs
 from agent_todo_daemon.core.selection import next_ready, running_task, takes_work
 from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.core.wakes import WakeLog
@@ -22,9 +22,15 @@ from agent_todo_daemon.runtimes.base import RunRequest
 
 
 class RunRules:
-    """What the settings and the budgets allow one queue. A pass may ask on its own thread."""
+    """What the settings and the budgets allow one queue. A pass may ask on its own thread.
 
-    def __init__(self, agent: Agent, state: AgentState, context: Context) -> None:
+    The tasks of the agents in `passed_over` are left in line.
+    """
+
+    def __init__(
+        self, agent: Agent, state: AgentState, context: Context, passed_over: frozenset[str]
+    ) -> None:
+        self._passed_over = passed_over
         self._agent = agent
         self._state = state
         self._context = context
@@ -49,7 +55,7 @@ class RunRules:
     def is_served(self, task: Task) -> bool:
         """Tell whether the daemon may claim the task."""
         owner = self._agent.owner_of(task)
-        if self._context.only_task not in ("", task.id):
+        if self._context.only_task not in ("", task.id) or owner.id in self._passed_over:
             return False
         return owner.policy.enabled and not (
             owner.policy.max_tokens_per_day
@@ -81,7 +87,8 @@ class RunRules:
         if runtime == "run":
             return RunPlan(runtime)
         if not task.chat:
-            mode = "main" if is_from_before_runs(task) else spec.policy.session
+            is_old = is_from_before_runs(task) or has_lapsed_before_runs(task)
+            mode = "main" if is_old else spec.policy.session
             return RunPlan(runtime, self._context.openclaw.session_for(spec.id, task.id, mode))
         from agent_todo_daemon.chats.runs import context_for, session_for
 

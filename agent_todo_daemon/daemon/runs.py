@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+import time
 from collections.abc import Callable
 from datetime import datetime
 
@@ -52,6 +53,7 @@ class RunManager:
         self._live: TaskRun | None = None
         self._is_closed = False
         self._awaited_pids: set[int] = set()
+        self._passed_over: frozenset[str] = frozenset()
 
     @property
     def failed_count(self) -> int:
@@ -78,6 +80,7 @@ class RunManager:
 
     def news(self) -> list[News]:
         """Return what the next pass is to record. Call this before `planner`."""
+        self._passed_over = self._agents_to_pass_over()
         if self._live:
             return [self._live.news(self.agent)]
         return [self._spare_unseen_work, *([self._excuse_delay] if self._is_held_back() else [])]
@@ -138,7 +141,7 @@ class RunManager:
 
     @property
     def _rules(self) -> RunRules:
-        return RunRules(self.agent, self._state, self._context)
+        return RunRules(self.agent, self._state, self._context, self._passed_over)
 
     @property
     def _is_free(self) -> bool:
@@ -147,7 +150,18 @@ class RunManager:
 
     def _held_until(self) -> float:
         """Return when an outage or the hourly cap next allows a run, or 0 if it does now."""
-        return max(self._outage.holds_until(), self._wake_count.capped_until(self.agent.policy))
+        return max(self._outage_holds_until(), self._wake_count.capped_until(self.agent.policy))
+
+    def _outage_holds_until(self) -> float:
+        return 0 if self._passed_over else self._outage.holds_until()
+
+    def _agents_to_pass_over(self) -> frozenset[str]:
+        """Those whose provider refuses wait alone, if others share their workspace."""
+        refused = self._outage.refused
+        if not (refused and self._outage.holds_until()):
+            return frozenset()
+        sharing = self.agent.registry.sharing(self.agent.workspace)
+        return refused if any(spec.id not in refused for spec in sharing) else frozenset()
 
     def _is_held_back(self) -> bool:
         is_held = self.is_busy or self._outage.is_on or self._held_until()
@@ -171,7 +185,7 @@ class RunManager:
         """With no run going, get in line if a task is ready for one."""
         rules, slots = self._rules, self._context.slots
         task = rules.next_task(queue, now)
-        if not task or self._outage.holds_until():
+        if not task or self._outage_holds_until():
             self._wake_count.note_pause()
         held_until = self._held_until() if task else 0
         if task and not held_until:
@@ -180,7 +194,8 @@ class RunManager:
         else:
             slots.leave(self.agent.workspace)
         new_days = [budgets.next_day(spec, now).timestamp() for spec in rules.over_budget(now)]
-        return min([held_until or math.inf, *new_days])
+        next_try = (self._outage.holds_until() or time.time()) if self._passed_over else math.inf
+        return min([held_until or math.inf, next_try, *new_days])
 
     def _watch(self, live: TaskRun, queue: Queue, now: datetime) -> float:
         self._awaited_pids = runs.awaited_pids(queue)
@@ -231,7 +246,7 @@ class RunManager:
             slots = self._context.slots  # Agents that need no gateway must not wait for it.
             (slots.leave if event.error else slots.occupy)(self.agent.workspace)
         else:
-            self._outage.note_work()
+            self._outage.note_work(self._rules.spec_named(live.request.agent_id))
             if self._rules.is_past_budget(live.request, live.tokens):
                 live.stop()
         self._state.save()

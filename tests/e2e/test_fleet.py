@@ -4,7 +4,7 @@ import json
 
 from agent_todo_daemon.daemon import sessions
 from agent_todo_daemon.workspace.heartbeat import BEGIN
-from tests.support.fleet import GatewayFleet, held_in, is_in_run, reaches, stored
+from tests.support.fleet import GatewayFleet, held_in, is_in_run, outcomes, reaches, stored
 from tests.support.gateway import OLD
 from tests.support.home import run, todo, wait_for
 from tests.support.script import Stall
@@ -119,6 +119,22 @@ def test_once_holds_only_the_workspaces_that_it_is_running(home):
         stall.release()
         assert first.process.wait(60) == 0
         assert (slow.status_of(task), BEGIN in slow.heartbeat.read_text()) == ("done", True)
+
+
+def test_overlapping_once_runs_share_max_runs(home, command):
+    slow, quick = command.agents("slow", "quick", max_runs=1)
+    task, stall = slow.add("Slow"), Stall()
+    command.script(stall, "TASK_DONE")
+    first = home.daemon("--once", ready="running")
+    held_in(stall, slow, task)
+    with first.suspended(quick):
+        later = quick.add("Quick")
+        second = home.daemon("--once", ready="claimed")
+        assert "max_runs is 1" in quick("why", later).out
+        assert (outcomes(quick, later), command.titles) == ([], ["Slow"])
+    stall.release()
+    assert (first.process.wait(60), second.process.wait(60)) == (0, 0)
+    assert (quick.status_of(later), command.titles) == ("done", ["Slow", "Quick"])
 
 
 def test_of_agents_that_share_a_workspace_the_named_one_is_run(home, openclaw):

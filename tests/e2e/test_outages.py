@@ -1,5 +1,6 @@
 """Providers and gateways that fail, and what the owner sees of that."""
 
+import json
 from functools import partial
 
 import pytest
@@ -30,6 +31,29 @@ def refused(fleet, ws):
     daemon = fleet.daemon(SLOW_RETRIES)
     wait_for(lambda: outcomes(ws, task) == ["unavailable"], 60)
     return daemon, task
+
+
+def test_an_agent_is_not_held_up_by_the_provider_of_one_that_shares_its_workspace(
+    home, openclaw, hook
+):
+    ws, _ = openclaw.agents("alpha", "beta", alerts=[hook.url])
+    config = json.loads(home.openclaw_file.read_text())
+    config["agents"]["list"][1]["workspace"] = "~/alpha"
+    home.openclaw(json.dumps(config))
+    first, *others = (
+        todo("--agent", agent, "add", title, "--json").json["id"]
+        for agent, title in (("alpha", "Refused"), ("beta", "One"), ("beta", "Two"))
+    )
+    openclaw.script(Refuse(), Exec("true"), "TASK_DONE")
+    openclaw.daemon(SLOW_RETRIES)
+    for task in others:
+        reaches(ws, task, "done")
+    assert openclaw.titles == ["Refused", "One", "Two"]
+    assert REFUSAL in ws("why", first).out
+    assert hook.wait_for(1) == ["alpha: its runs fail"]
+    ws("resume")
+    assert reaches(ws, first, "done")["attempts"] == 1
+    assert len(hook.received) == 1
 
 
 def test_a_provider_that_refuses_costs_no_attempt_and_no_wake_and_one_alert(either_openclaw, hook):

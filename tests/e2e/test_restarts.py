@@ -105,11 +105,17 @@ def test_a_task_that_was_started_with_no_run_is_left_to_whoever_has_it(fleet):
     ("answer", "status"),
     [("It is sent.\nTASK_DONE", "done"), ("Hm?", "blocked"), ("TASK_FAILED", "pending")],
 )
-def test_a_task_from_before_the_upgrade_is_asked_about_and_not_redone(openclaw, answer, status):
+@pytest.mark.parametrize("is_lease_ended_by_command", [False, True])
+def test_a_task_from_before_the_upgrade_is_asked_about_and_not_redone(
+    openclaw, answer, status, is_lease_ended_by_command
+):
     (ws,) = openclaw.agents("ops")
     began = (datetime.now(UTC) - timedelta(hours=3)).isoformat()
     old = {"id": "old", "title": "Send", "status": "running", "attempts": 1}
     ws.store(old | dict.fromkeys(("claimed_at", "started_at", "lease_began_at", "heard_at"), began))
+    if is_lease_ended_by_command:
+        ws.add("Later", "--not-before", "24h")
+        assert stored(ws, "old")["status"] == "pending"
     openclaw.script(answer)
     run("agent-todo-daemon", "--once")
     assert (openclaw.titles, ws.status_of("old"), ws.show("old")["attempts"]) == ([], status, 1)
