@@ -11,7 +11,7 @@ from agent_todo_daemon.cli.lines import detail_lines, newer_details
 from agent_todo_daemon.cli.output import as_json, json_array, print_stream
 from agent_todo_daemon.cli.sight import sight_of
 from agent_todo_daemon.core.explain import explain
-from agent_todo_daemon.core.handoff import is_held_back
+from agent_todo_daemon.core.handoff import COPIED, is_held_back
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.report import render_report
 from agent_todo_daemon.core.selection import waits_for
@@ -72,7 +72,7 @@ def show(call: Call) -> Reply:
     if waiting := _waiting(call, queue, task):
         rows.append(("waiting", call.say(waiting)))
     rows += [("run", call.say(_run_line(run))) for run in task.runs]
-    rows += [("history", " ".join(map(str, entry.values()))) for entry in task.history]
+    rows += [("history", _history_line(entry)) for entry in task.history]
     lines = [one_line(f"  {name:17} {as_json(v) if type(v) is dict else v}") for name, v in rows]
     return Reply(task, *_banner("task detail"), *lines, "", "")
 
@@ -146,6 +146,10 @@ def _entry(call: Call, queue: Queue, task: Task) -> list[str]:
         ),
         "",
     ]
+
+
+def _history_line(entry: dict[str, object]) -> str:
+    return " ".join(str(value) for name, value in entry.items() if name != COPIED)
 
 
 def _is_worth_showing(name: str, value: object) -> bool:

@@ -144,6 +144,7 @@ def test_a_moved_task_keeps_its_id_history_and_dependants(trio):
     moved = a("move", task, "--to-agent", "b", "--json").json
     assert (moved["id"], moved["owner_agent_id"], a.next_title()) == (task, "b", None)
     assert "delegated to b" in a("done", task, status=1).err
+    assert " progress Half way\n" in b("show", task).out
     assert "Half way" in b("start").out
     b("done", task, "--note", "Built")
     assert "Built" in a("start").out

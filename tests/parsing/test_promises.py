@@ -98,6 +98,17 @@ def test_a_promise_has_its_sentence_type_and_deadline():
         "确认一下。",
         "先核對下，我來送出。",
         "删哪几个？",
+        "Anything else to keep, or shall I go ahead?",
+        "By the way, should I go ahead?",
+        "Should I, or would you prefer something else?",
+        "Sound good",
+        "Type CONTINUE to proceed.",
+        "Confirmation required.",
+        "Awaiting instructions.",
+        "另外，这样可以吗？",
+        "还有其他要改的还是现在就开始？",
+        "要不要继续",
+        "先徵求下你的意見。",
     ],
 )
 def test_a_reply_that_waits_makes_no_task_wherever_it_asks(work, ask):
@@ -387,3 +398,11 @@ def test_nothing_in_a_block_quote_is_a_promise(text):
 @given(st.text())
 def test_folding_keeps_every_place(text):
     assert len(fold(text)) == len(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["我三月月底前交报告", "我三月底前交报告", "我三月三十一号前交报告"]
+)
+def test_a_date_in_chinese_numerals_marks_a_promise(text):
+    (promise,) = find_promises(text, NOW)
+    assert f"{promise.deadline:%F}" == "2027-03-31"

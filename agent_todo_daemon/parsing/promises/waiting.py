@@ -40,6 +40,11 @@ _CONSENT = Cue(
     (?:check|confirm)\w*_(?:with_you|first) ask_(?:you_)?(?:first|before)
     before_i_(?:can|do|start|go|proceed|.*\?) (?:wait\w*|hold\w*_off)_(?:for|on)_you
     (?:until|unless|provided|providing|assuming|as_long_as)_you(?!'re_back|_(?:get|wake|land|arrive))
+    (?:your|there's|is|without|have)_agreement okayed (?:the|an|clear|quick|simple)_(?:ok|okay|yes)
+    yes(?:/|_or_)no (?:a?waiting|wait)_(?:for_)?(?:\w+_)?instructions on_your_mark in_your_court
+    confirmation_(?:is_)?(?:needed|required) speak_(?:now|up) (?:what|as)_you_(?:meant|intended)
+    (?:^\W*|(?:reply|say|type|react|click|press|tap)_(?:\S+_){1,2})to_(?:proceed|continue|confirm)\W*$
+    if_(?:that|this)(?:'s|_is)?_(?:suits|cool|acceptable|a_problem) (?:hold|paus)ing_until_i_hear
     """,
     r"""
     同意 批[准复] 核[准可] 首肯 点个?头 授权 许可(?!证) 审批 定夺 你来?决定 你不[^,]{1,4}我就?不
@@ -49,6 +54,7 @@ _CONSENT = Cue(
     没(?:问题|意见)(?:吧|我?[再就]) 回复?我?[一个声句]*_?(?:▒|ok) 先(?:问过?你|[跟和]你确认)
     (?:^|(?<!方确认),)确认(?:无误)?(?:后|的话|[就请我]) (?:没问题|可以|[意异][见议]|ok|[行好])_?的话
     (?:^|,)先?(?:确认|核对|检查|看)一?[下眼]哈?,?(?:我|没问题) ^(?:确认|核对)一?下哈?\W*$
+    征[求得询] (?:肯定|明确)的?(?:答复|回复) (?:^|,)(?:要不要|是否)[^,]{0,6}\W*$ ok不\W*$ 不妥
     有没有问题 是否(?:继续|执行) 你(?:[说话]|觉得)?_?(?:可以|[行好得]|ok)_?,?我[就再]
     """,
 )
@@ -73,6 +79,16 @@ _ITS_PURPOSE = re.compile(
     r"|(?:提醒|[叫催给交])你(?!说)[^,?后吗]*(?=,|\.?$)"
 )
 _QUESTION = Cue(r"\?\W*$", r"[吗么]\W*$")
+# A tag such as "sound good" asks with no question mark too.
+_BARE_TAG = Cue(r"^(?:sound_\w+|(?:ok|okay|fine|good)_(?:with|by)_you|(?:any_)?thoughts)$")
+# This question is about the work itself, or offers a choice, whatever pleasantry it comes with.
+_ABOUT_THE_WORK = Cue(
+    r"""
+    go_ahead proceed (?:should|shall|may|can)_i(?=[,?]|_(?:continue|start|do_(?:it|that|so))\W*$)
+    (?<=,_)or_(?:should|shall|can|do|would|are|is) (?:ok|okay|al+_?right)\?
+    """,
+    r"(?:可以|[行成对]|,好|继续|开始|执行|确定)[吗么] 还是",
+)
 _SIDE_QUESTION = Cue(r"^(?:did|was|is_there|want_an?) also as_well too\?", r"顺便 了[吗没]?\? 啦\?")
 _PLEASANTRY = Cue(
     rf"""
@@ -151,7 +167,8 @@ _BY_A_TIME = Cue(r"by still nothing tonight \w+n't", "还[没不] 没(?:动静|�
 def ask_in(plain: str) -> Ask | None:
     clauses = re.split(r"(?<=[,—])", _ITS_PURPOSE.sub("", plain))
     plain = "".join(one for one in clauses if _QUESTION.search(one) or not _SETTLED.search(one))
-    if _CONSENT.search(plain):
+    is_asked = _QUESTION.search(plain) and _ABOUT_THE_WORK.search(plain)
+    if is_asked or _CONSENT.search(plain) or _BARE_TAG.match(plain):
         return Ask.DECISION
     if _PLEASANTRY.search(plain) or APART.search(plain):
         return None
