@@ -108,6 +108,8 @@ def test_a_promise_has_its_sentence_type_and_deadline():
         "另外，这样可以吗？",
         "还有其他要改的还是现在就开始？",
         "要不要继续",
+        "这样你能接受不",
+        "回复1继续。",
         "先徵求下你的意見。",
     ],
 )
@@ -406,3 +408,18 @@ def test_folding_keeps_every_place(text):
 def test_a_date_in_chinese_numerals_marks_a_promise(text):
     (promise,) = find_promises(text, NOW)
     assert f"{promise.deadline:%F}" == "2027-03-31"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I'll review your agreement tomorrow.",
+        "I'll fix the OK button.",
+        "I see what you meant. I'll fix it tonight.",
+        "Sam okayed it. I'll deploy at 5pm.",
+        "之前的做法不妥，我今晚改。",
+        "我明天去征求大家的意见。",
+    ],
+)
+def test_a_word_of_consent_that_asks_for_nothing_holds_nothing_back(text):
+    assert len(sentences(text)) == 1

@@ -16,7 +16,7 @@ TABLE = {
     '"{text}" is too long a time.': "“{text}”太长了。",
     "Give at most {years} years.": "最多 {years} 年。",
     '"{text}" could be {hour}am or {hour}pm.': "“{text}”可能是上午 {hour} 点，也可能是下午 {hour} 点。",
-    "Add am or pm.": "请加上“上午”或“下午”。",
+    "Add am or pm.": "请加上“上午”或“下午”（英文用 am 或 pm）。",
     'The time zone in "{text}" is not known.': "无法识别“{text}”中的时区。",
     "Use a city, as in Chicago time, or an offset such as +08:00.": "请写城市（如芝加哥时间）或 +08:00 这样的偏移。",
     '"{text}" could be {day_first} or {month_first}.': "“{text}”可能是 {day_first}，也可能是 {month_first}。",

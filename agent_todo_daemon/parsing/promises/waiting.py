@@ -40,9 +40,11 @@ _CONSENT = Cue(
     (?:check|confirm)\w*_(?:with_you|first) ask_(?:you_)?(?:first|before)
     before_i_(?:can|do|start|go|proceed|.*\?) (?:wait\w*|hold\w*_off)_(?:for|on)_you
     (?:until|unless|provided|providing|assuming|as_long_as)_you(?!'re_back|_(?:get|wake|land|arrive))
-    (?:your|there's|is|without|have)_agreement okayed (?:the|an|clear|quick|simple)_(?:ok|okay|yes)
+    (?:subject_to|without|pending|until_there's)_(?:your_)?agreement (?:the|an)_(?:ok|okay)\W*$
+    (?:once|when|if|soon_as|until)_[^,]{1,20}okayed a_(?:clear|quick|simple)_(?:ok|okay|yes)
     yes(?:/|_or_)no (?:a?waiting|wait)_(?:for_)?(?:\w+_)?instructions on_your_mark in_your_court
-    confirmation_(?:is_)?(?:needed|required) speak_(?:now|up) (?:what|as)_you_(?:meant|intended)
+    confirmation_(?:is_)?(?:needed|required) speak_(?:now|up) is_what_you_(?:meant|want)
+    when_i_(?:can|may|should)_(?:start|begin|go)\W*$
     (?:^\W*|(?:reply|say|type|react|click|press|tap)_(?:\S+_){1,2})to_(?:proceed|continue|confirm)\W*$
     if_(?:that|this)(?:'s|_is)?_(?:suits|cool|acceptable|a_problem) (?:hold|paus)ing_until_i_hear
     """,
@@ -54,7 +56,8 @@ _CONSENT = Cue(
     没(?:问题|意见)(?:吧|我?[再就]) 回复?我?[一个声句]*_?(?:▒|ok) 先(?:问过?你|[跟和]你确认)
     (?:^|(?<!方确认),)确认(?:无误)?(?:后|的话|[就请我]) (?:没问题|可以|[意异][见议]|ok|[行好])_?的话
     (?:^|,)先?(?:确认|核对|检查|看)一?[下眼]哈?,?(?:我|没问题) ^(?:确认|核对)一?下哈?\W*$
-    征[求得询] (?:肯定|明确)的?(?:答复|回复) (?:^|,)(?:要不要|是否)[^,]{0,6}\W*$ ok不\W*$ 不妥
+    征[求得询]一?下?你 (?:肯定|明确)的?(?:答复|回复) (?:^|,)(?:要不要|是否)[^,]{0,6}\W*$
+    不妥吗 你的?允许 回复?_?\d_?(?:继续|即|就|,)
     有没有问题 是否(?:继续|执行) 你(?:[说话]|觉得)?_?(?:可以|[行好得]|ok)_?,?我[就再]
     """,
 )
@@ -78,7 +81,7 @@ _ITS_PURPOSE = re.compile(
     r"\b(?:remind|nudge|ping) you\b[^,—]*? (?:to|about) [^,—?]*"
     r"|(?:提醒|[叫催给交])你(?!说)[^,?后吗]*(?=,|\.?$)"
 )
-_QUESTION = Cue(r"\?\W*$", r"[吗么]\W*$")
+_QUESTION = Cue(r"\?\W*$", r"(?:[吗么]|(?<![决绝从并也都还])不)\W*$")
 # A tag such as "sound good" asks with no question mark too.
 _BARE_TAG = Cue(r"^(?:sound_\w+|(?:ok|okay|fine|good)_(?:with|by)_you|(?:any_)?thoughts)$")
 # This question is about the work itself, or offers a choice, whatever pleasantry it comes with.
