@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-_CHAT_ID_LENGTH = 16
-
 
 def init(agent: Agent) -> None:
     with adding(agent, agent.now()):
@@ -85,7 +83,7 @@ def drafted(sender: Agent, owner: Agent, title: str, details: dict[str, Any]) ->
             task.reset("request", "chain", "is_uncounted")
             task.chat = chat
     if task.chat and task.key:  # Two chats may pick the same key.
-        task.key = f"{task.key}@{task.chat[:_CHAT_ID_LENGTH]}"
+        task.key = f"{task.key}@{task.chat_id}"
     if caller.is_agent and (task.repeat or task.held_by):
         chains.begun_by_agent(task)
     return task

@@ -33,6 +33,7 @@ NORMAL = "normal"
 FOLLOW_UP = "follow-up"  # A `task_type`.
 BY_CHAIN, BY_PERSON = "chain", "person"  # What a task can be `held_by`.
 _SHORT_ID_LENGTH = 8
+_CHAT_ID_LENGTH = 16
 _FINISHED = (Status.DONE.value, Status.CANCELLED.value)
 
 # The copies of a task that a field can travel to.
@@ -180,6 +181,11 @@ class Task(Record):
     @property
     def short_id(self) -> str:
         return short_id(self.id)
+
+    @property
+    def chat_id(self) -> str:
+        """The rest of `chat` names a turn in that chat."""
+        return self.chat[:_CHAT_ID_LENGTH]
 
     @property
     def is_finished(self) -> bool:

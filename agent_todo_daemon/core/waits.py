@@ -10,7 +10,7 @@ from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.selection import awaited
 from agent_todo_daemon.core.task import Status, Task, short_id
-from agent_todo_daemon.errors import WrongUsage
+from agent_todo_daemon.errors import Refused, WrongUsage
 from agent_todo_daemon.language import Phrase
 
 # Later waits take longer and longer, since each costs a turn.
@@ -130,5 +130,7 @@ def _back_off(task: Task, now: datetime) -> None:
 
 def _awaited_task(queue: Queue, task: Task, name: str) -> Task:
     other = queue.find(name)
+    if other.chat_id not in ("", task.chat_id):  # Its result would be copied to this task.
+        raise Refused("Task {id} belongs to another chat.", id=other.short_id)
     refusals.if_it_waits_for_itself(queue, task, through=other)
     return other

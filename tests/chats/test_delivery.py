@@ -90,6 +90,18 @@ def test_the_run_is_under_the_room_and_its_result_goes_to_the_same_thread(
     assert "secret" not in turn["message"]
 
 
+@pytest.mark.parametrize("is_from_chat", [True, False])
+def test_a_verdict_cannot_wait_for_the_result_of_another_chat(
+    home, gateway, main, room, is_from_chat
+):
+    other = Room("#two").promise("I'll check the logs and get back to you in 10 minutes.")
+    gateway.script(f"TASK_WAIT --for-task {other}", "TASK_DONE")
+    task = room.promise() if is_from_chat else main.add()
+    home.daemon()
+    wait_for(lambda: main.show(task).get("wait", {}).get("task") or len(gateway.turns) > 1, 60)
+    assert "waiting" not in [entry["event"] for entry in main.show(task)["history"]]
+
+
 def test_a_question_is_asked_in_the_chat_and_the_answer_reaches_the_run(
     home, gateway, service, room
 ):
