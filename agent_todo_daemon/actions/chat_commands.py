@@ -65,6 +65,7 @@ def answer_by_reply(anyone: Agent, route: Route, sender: str, name: str, text: s
         agent, task = _find(anyone, route, name)[-1]
         turn = Chats(agent.registry.origin.settings).turn(task.chat)
         is_asking = task.shown_status == Status.BLOCKED and not task.held_by
+        is_asking &= task.id.startswith(name.lower())  # Not a reply to an earlier occurrence.
         if is_asking and turn and turn.sender == sender and text.strip():
             return _answer(agent, task, text).render(agent.policy.language)
     return ""

@@ -51,10 +51,10 @@ def listing(task: Task, policy: Policy, now: datetime) -> str:
     start = task.wait_until or start_of(task)
     if task.shown_status == Status.BLOCKED:
         state = Phrase("needs an answer: {reason}", reason=shortened(task.blocked_reason))
+    elif start and start > now and not task.is_started:
+        state = Phrase("at {time}", time=_time(start, policy, now))
     elif task.is_started or task.is_delegated:
         state = Phrase("in progress")
-    elif start and start > now:
-        state = Phrase("at {time}", time=_time(start, policy, now))
     else:
         state = Phrase("waiting")
     line = Phrase("- {id} {title} ({state})", id=task.short_id, title=_title(task), state=state)

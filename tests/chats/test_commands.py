@@ -75,3 +75,17 @@ def test_a_hand_off_is_listed_once_and_cancelled_on_both_sides(home, main, room)
 @pytest.mark.parametrize("text", ["help", "cancel", "answer abcd", "--workspace /"])
 def test_anything_else_gets_the_usage(room, text):
     assert room.command(text).startswith("/todo lists")
+
+
+def test_thanks_for_an_earlier_occurrence_answer_no_later_question(main, room):
+    first = room.promise("I'll send you a summary every Friday at 5pm.")
+    main("done", first, "--note", "A quiet week.")
+    second = main.show(first)["next_id"][:8]
+    main("block", second, "--reason", "Delete the old ones?")
+    assert room.answer(first, "Yes, thanks!") == ""
+    assert "has your answer" in room.answer(second, "No.")
+
+
+def test_a_moved_task_is_still_listed_with_its_time(main, room):
+    main("move", room.promise("I'll check the logs in 10 minutes."), "--to-agent", "ops")
+    assert "(at " in room.command()
