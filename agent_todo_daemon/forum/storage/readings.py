@@ -125,6 +125,7 @@ def _mentions(member_id: int, *columns: Any) -> Select[*tuple[Any, ...]]:
         replies.c.content.like(SIGNED_PATTERN),
         ~exists().where(
             twin.c.member_id == member_id,
+            twin.c.read.in_([False, True]),  # So that the whole index is used.
             twin.c.type == MENTION,
             twin.c.topic_id == notifications.c.topic_id,
             twin.c.reply_id == notifications.c.reply_id,
