@@ -13,20 +13,29 @@ from agent_todo_daemon.forum.mentions import UNSPACED
 
 _PUNCTUATION = "—‘’“”…\u3000-\u3004\u3008-\u301f\uff01-\uff0f\uff1a-\uff20\uff5b-\uff65"
 _ENDS_A_LINK = re.compile(f"[{_PUNCTUATION}]")
+# An address has Chinese after a sign, as in /wiki/中国. After a letter or a digit, it is prose.
+_ADDRESS = re.compile(f"(?i)(https?://[!-~]*)((?<=[a-z0-9])[{UNSPACED}])?")
 _NEEDS_NO_SPACE = re.compile(f"[{UNSPACED}\u3001-\u303f\uff01-\uff65]")
 
 
 class _Linkifier(LinkifyIt):  # type: ignore[misc]
-    """Ends a bare address at Chinese punctuation, as it would at a space."""
+    """Ends a bare address where Chinese prose goes on, as it would at a space."""
 
     def match(self, text: str) -> Any:
-        return super().match(_ENDS_A_LINK.sub(" ", text))
+        return super().match(_spaced(text))
 
     def test(self, text: str) -> Any:
-        return super().test(_ENDS_A_LINK.sub(" ", text))
+        return super().test(_spaced(text))
 
     def match_at_start(self, text: str) -> Any:
-        return super().match_at_start(_ENDS_A_LINK.split(text, maxsplit=1)[0])
+        text = _ENDS_A_LINK.split(text, maxsplit=1)[0]
+        address = _ADDRESS.match(text)
+        return super().match_at_start(address[1] if address and address[2] else text)
+
+
+def _spaced(text: str) -> str:
+    """Put a space in the place of each character that ends a link, so that positions stay."""
+    return _ADDRESS.sub(lambda m: m[1] + " " * bool(m[2]), _ENDS_A_LINK.sub(" ", text))
 
 
 def chinese_plugin(markdown: MarkdownIt) -> None:

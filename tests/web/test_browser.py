@@ -326,4 +326,7 @@ def test_nothing_is_wider_than_a_phone(sqlite_forum, page, scheme, paper):
         for summary in page.locator("summary").all():
             summary.click()
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], path
+    page.set_viewport_size(PHONE | {"width": 320})
+    time, link = (page.locator(f"#reply-3 header {part}") for part in ("time", "> a"))
+    assert time.bounding_box()["x"] + time.bounding_box()["width"] <= link.bounding_box()["x"]
     expect(page.locator("body")).to_have_css("background-color", paper)

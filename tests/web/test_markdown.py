@@ -64,3 +64,18 @@ def test_a_very_long_post_is_shown_as_plain_text():
 )
 def test_a_small_post_cannot_make_a_vast_page(text):
     assert len(render_markdown(text)) < 2 * len(text)
+
+
+@pytest.mark.parametrize(
+    ("address", "prose"),
+    [
+        ("https://example.org", "查看"),
+        ("https://example.org/pull/12", "看看"),
+        ("https://example.org/a.html", "和这个"),
+        ("https://example.org/wiki/中国2024年", "，好"),
+        ("https://example.org/?q=回滚", " 好"),
+    ],
+)
+@pytest.mark.parametrize("before", ["", "见"])
+def test_a_link_ends_where_chinese_prose_goes_on(before, address, prose):
+    assert f">{address}</a>{prose}</p>" in render_markdown(before + address + prose)
