@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 
 FLAGS = ("until", "for_task", "for_file", "for_pid", "for_check")
 _LONGEST_PATH = 4096
+# Models add a reason, as in "10m (the build is slow)". Words cannot change a length of time or a
+# process id, as they can an hour of the day. A further number might, so that is left to be refused.
+_REMARK = r"[`*]*(?:\s*[(（—#]|\s+[-–]\s)\D*$"
+_LENGTH = r"\d+ ?(?:[smhd]|(?:sec|min|second|minute|hour|day)s?|分钟|小时)"
 
 
 def read_wait(typed: Mapping[str, str], folder: str, policy: Policy, now: datetime) -> waits.Wait:
@@ -48,6 +52,9 @@ def read_verdicts_wait(argument: str, folder: str, policy: Policy, now: datetime
     typed = {"until": re.sub(r"(?i)^(?:until|for)\s", "", first.strip())}
     typed |= {flag.replace("-", "_"): v for flag, v in zip(parts[::2], parts[1::2], strict=True)}
     typed = {name: value.strip().rstrip(".。").strip("\"'`*") for name, value in typed.items()}
+    for name, value in (("until", _LENGTH), ("for_pid", r"\d+")):
+        if remarked := re.match(f"({value}){_REMARK}", typed.get(name, "")):
+            typed[name] = remarked[1]
     return read_wait(typed, folder, policy, now)
 
 
