@@ -7,4 +7,5 @@ from tests.soak.summary import summary
 
 def test_a_short_soak(tmp_path):
     evidence = Soak(tmp_path.resolve(), seed=1, count=40).run()
-    assert not any(problems(evidence).values()), summary(evidence)
+    print(summary(evidence))
+    assert not any(problems(evidence).values())
