@@ -20,7 +20,8 @@ def check_turn(turn: Turn) -> None:
     if turn.tools is None:
         raise Refused(
             "OpenClaw did not say which tools the turn in {chat} had.",
-            "Tasks from chats need an agent that runs on OpenClaw's built-in runtime.",
+            "Tasks from chats need an agent that runs on OpenClaw's built-in runtime. "
+            "If it has that, a restart cut the turn off, so ask again.",
             chat=turn.chat,
         )
     if turn.limits:

@@ -42,7 +42,7 @@ TABLE = {
     "Only a question of yours is sent to the chat. The plan reports for its steps.": "只有你的提问会发到聊天。各步骤的结果由计划统一汇报。",
     # Rights and delivery.
     "OpenClaw did not say which tools the turn in {chat} had.": "OpenClaw 没有说明 {chat} 中的那一轮有哪些工具。",
-    "Tasks from chats need an agent that runs on OpenClaw's built-in runtime.": "来自聊天的任务需要使用 OpenClaw 内置运行时的 agent。",
+    "Tasks from chats need an agent that runs on OpenClaw's built-in runtime. If it has that, a restart cut the turn off, so ask again.": "来自聊天的任务需要使用 OpenClaw 内置运行时的 agent。如果已经是这样，那就是重启打断了那一轮，请再说一次。",
     "The session of {chat} has limits of its own ({names}), which a task would not have.": "{chat} 的会话有自己的限制（{names}），而任务不会继承它们。",
     "Set such limits for the agent or the room in openclaw.json instead.": "请改在 openclaw.json 中为该 agent 或该群设置这类限制。",
     "The daemon does not run agent '{id}' through OpenClaw's gateway, so it cannot hold a task to a chat's rights.": "守护进程不通过 OpenClaw 的网关运行 agent '{id}'，因此无法把任务限制在聊天的权限之内。",
