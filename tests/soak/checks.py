@@ -17,8 +17,8 @@ MOST_GROWTH = {
     "state files": 8,
     "state bytes": 8 * 2**10,
 }
-# A young daemon's memory grows: a queue keeps 100 finished tasks, and the first alert loads Apprise.
-_WARMING_UP, _WARM_AFTER_JOBS = 32 * 2**20, 100
+# A young daemon grows: it keeps 100 finished tasks and their sessions, and an alert loads Apprise.
+_WHILE_WARMING_UP, _WARM_AFTER_JOBS = {"memory": 32 * 2**20, "state bytes": 32 * 2**10}, 100
 SESSIONS_KEPT = 30  # For each agent: the 20 newest, and up to 10 that await deletion.
 _RECORDS_PER_TASK = 3  # The turn that made it, its receipt and its result. A question adds one.
 
@@ -103,8 +103,8 @@ def the_daemon_is_flat(evidence):
         yield "the last daemon was measured too seldom"
     for name, most in MOST_GROWTH.items() if measures else ():
         early, late = measures[name]
-        if name == "memory" and _is_warming_up(evidence):
-            most = _WARMING_UP
+        if _is_warming_up(evidence):
+            most = _WHILE_WARMING_UP.get(name, most)
         if late - early > most:
             yield f"{name} rose from {early:.0f} to {late:.0f}"
 
