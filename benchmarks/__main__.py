@@ -16,7 +16,7 @@ BENCHMARKS = {
     "promises": promises.measure,
 }
 # These need Node and what `make test-openclaw` installs.
-ON_REQUEST = {"openclaw": openclaw.measure, "cost": cost.measure}
+ON_REQUEST = {"openclaw": openclaw.measure, "idle": openclaw.idle_fleet, "cost": cost.measure}
 CHARTED = {
     "commands": "One command, as a whole process",
     "race": "From starting to add a task to our brief, or the peer's job, when idle",
@@ -25,7 +25,7 @@ CHARTED = {
 known = BENCHMARKS | ON_REQUEST
 parser = argparse.ArgumentParser("python -m benchmarks")
 parser.add_argument(
-    "names", nargs="*", help=f"of {', '.join(known)}; by default all but the last two"
+    "names", nargs="*", help=f"of {', '.join(known)}; by default all but the last three"
 )
 parser.add_argument("--chart", type=Path, metavar="FILE", help="draw commands and race as SVG")
 args = parser.parse_args()

@@ -4,6 +4,7 @@ The bare client has an open connection to the same gateway, and sends the same b
 session. It takes turns with the daemon.
 """
 
+import json
 import os
 import statistics
 import time
@@ -18,13 +19,14 @@ from unittest import mock
 from agent_todo_daemon import async_thread
 from agent_todo_daemon.openclaw.gateway.client import Gateway as Client
 from agent_todo_daemon.runtimes.openclaw import OpenClawRuntime
-from benchmarks.daemon import daemon_in
-from benchmarks.home import AGENT_TODO, Home, throw_away_home
+from benchmarks.daemon import FIRST_SWEEP_SECONDS, daemon_in, idle
+from benchmarks.home import AGENT_TODO, Home, task, throw_away_home, write_queue
 from tests.real_openclaw.gateway import NEW, OLD, PATIENCE, Gateway
 from tests.real_openclaw.model import Model
-from tests.support.home import Workspace, wait_for
+from tests.support.home import Workspace, wait_for, write
 from tests.support.runs import loaded_config
 
+FLEET = 1000
 ROUNDS = 15
 IN_A_ROW = 6
 _WARMING_ROUNDS = 2
@@ -39,6 +41,21 @@ def measure() -> None:
             print(f"  OpenClaw {version}", flush=True)
             _first_request(home, ops, gateway.model, client)
             _next_request(home, ops, gateway.model, client)
+
+
+def idle_fleet() -> None:
+    """One agent is OpenClaw's, which keeps the daemon connected. The settings add the others."""
+    with real_gateway(NEW) as (home, gateway, _):
+        places = [home.path / f"agent-{number}" for number in range(FLEET - 1)]
+        for place in places:
+            (place / ".agent-todo").mkdir(parents=True)
+            write_queue(place, [task("done") for _ in range(100)])
+        agents = {place.name: {"workspace": str(place)} for place in places}
+        write(home.path / ".config/agent-todo/config.yaml", json.dumps({"agents": agents}))
+        with daemon_in(home, settle=3 * FIRST_SWEEP_SECONDS) as process:
+            cost = idle([*places, home.path / "ops"], process)
+            assert any(c.raddr and c.raddr.port == gateway.port for c in process.net_connections())
+        print(f"  {FLEET:,} workspaces: {cost}, {len(gateway.model.requests)} model calls")
 
 
 @contextmanager
