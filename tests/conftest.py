@@ -22,6 +22,7 @@ OUTSIDE_INFLUENCES = (
     "NOTIFY_",
     "WATCHDOG_",
     "DBUS_",
+    "PYTHONDONTWRITEBYTECODE",  # Each of the many processes would compile the package anew.
 )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import gc
 import importlib
 import os
@@ -16,6 +17,7 @@ from agent_todo_daemon.errors import AgentTodoError
 def run() -> None:
     """Be the whole process. Collecting garbage and tidying up would take a tenth of its time."""
     gc.set_threshold(1_000_000)
+    vars(argparse)["_"] = str  # It would search the disk for translations, and Python has none.
     exit_status = main()
     os._exit(exit_status)
 
