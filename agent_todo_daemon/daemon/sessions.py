@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from datetime import datetime
 from functools import partial
 
@@ -12,6 +11,7 @@ from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.runs import open_run_in
 from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.daemon.context import Context
+from agent_todo_daemon.daemon.faults import Backoff
 from agent_todo_daemon.runtimes.openclaw.sessions import is_ours
 
 KEPT = 20
@@ -29,7 +29,7 @@ class SessionCleaner:
         self._workspace = workspace
         self._state = state
         self._context = context
-        self._next_try = 0.0
+        self._backoff = Backoff(HOUR)
         self.is_busy = False
 
     def note(self, session: str, task: Task) -> None:
@@ -38,7 +38,7 @@ class SessionCleaner:
             self._state.save()
 
     def clean(self, queue: Queue, now: datetime) -> None:
-        if self.is_busy or time.monotonic() < self._next_try or self._state.wakes.failure:
+        if self.is_busy or self._backoff.holds_until() or self._state.wakes.failure:
             return
         ended_at = {
             session: (task.updated_at if task else None) or LONG_AGO
@@ -62,7 +62,7 @@ class SessionCleaner:
 
     def _forget(self, gone: list[str], asked: int) -> None:
         self.is_busy = False
-        self._next_try = time.monotonic() + HOUR if len(gone) < asked else 0
+        (self._backoff.fail if len(gone) < asked else self._backoff.reset)()
         self._state.sessions = {
             s: task for s, task in self._state.sessions.items() if s not in gone
         }

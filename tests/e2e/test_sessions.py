@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.daemon import QUICK_RETRIES
+from tests.support.gateway import Refusal
 from tests.support.home import wait_for
 
 _FEW = "from agent_todo_daemon.daemon import sessions as s; s.KEPT, s._BATCH = 1, 2"
@@ -27,3 +29,21 @@ def test_deleting_waits_until_the_agent_is_idle_or_has_too_many(
     assert len(counts) == len(tasks)
     assert max(counts) >= most - 1
     assert f"agent:ops:agent-todo:{tasks[-1]}" in gateway.sessions
+
+
+def test_a_deletion_that_failed_is_soon_tried_again(home, openclaw):
+    (ws,) = openclaw.agents("ops")
+    gateway = openclaw.gateway
+    delete = gateway.answers["sessions.delete"]
+
+    def refuse(_):
+        raise Refusal("The gateway is restarting.")
+
+    gateway.answers["sessions.delete"] = refuse
+    for _ in range(3):
+        ws.add()
+    home.daemon(first=[_FEW, QUICK_RETRIES])
+    wait_for(lambda: len(gateway.called("sessions.delete")) >= 2, 60)
+    gateway.answers["sessions.delete"] = delete
+    # It takes a change to the queue, since an idle daemon makes no pass.
+    wait_for(lambda: ws.add("Later", "--not-before", "1d") and len(gateway.sessions) == 1)
