@@ -136,6 +136,11 @@ def stop_session(leader: int, spared: Collection[int], grace: float) -> None:
             return {process, *process.children(recursive=True)}
         return set()
 
+    def depth(process: psutil.Process) -> int:
+        with suppress(psutil.Error):
+            return len(process.parents())
+        return 0
+
     def doomed() -> set[psutil.Process]:
         found = family(leader)
         for pid in psutil.pids():  # Those whose parent has gone are found by their session.
@@ -146,7 +151,8 @@ def stop_session(leader: int, spared: Collection[int], grace: float) -> None:
     left: set[psutil.Process] = set()
     for number in (signal.SIGTERM, signal.SIGKILL):
         left |= doomed()
-        for process in left:
+        # Parents first: a shell that saw its child end would go on to its next command.
+        for process in sorted(left, key=depth):
             with suppress(psutil.Error):
                 process.send_signal(number)
         give_up = time.monotonic() + grace

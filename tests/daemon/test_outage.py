@@ -43,7 +43,7 @@ def test_acceptance_ends_a_gateways_failure_and_not_a_providers(state, language,
 def test_the_alert_stands_until_a_run_has_ended_well(state):
     outage = Outage(state)
     outage.note_end(OPS, REFUSED, was_accepted=True, is_old=False)
-    outage.note_work()
+    outage.note_work(OPS)
     assert (state.wakes.failure, len(outage.alerts("ops"))) == ("", 1)
     outage.note_end(OPS, Ended(Ending.REPLIED), was_accepted=True, is_old=False)
     assert (outage.alerts("ops"), outage.is_on) == ([], False)

@@ -255,11 +255,18 @@ def test_stopping_a_run_in_the_main_session_drops_no_message_of_the_owners(runs,
     wait_for(lambda: "For the owner." in json.dumps(gateway.sessions[MAIN].rows))
 
 
+@pytest.fixture
+def programs():
+    """Lists our children, but not the servers that earlier tests keep for the whole run."""
+    before = set(psutil.Process().children())
+    return lambda: set(psutil.Process().children()) - before
+
+
 @BOTH_WAYS
-def test_closing_leaves_the_turn_alone_and_reports_nothing(runs, gateway):
+def test_closing_leaves_the_turn_alone_and_reports_nothing(programs, runs, gateway):
     watched, stall = stalled(runs, gateway)
     runs.runtime.close()
-    wait_for(lambda: not gateway.clients and not psutil.Process().children())
+    wait_for(lambda: not gateway.clients and not programs())
     stall.release()
     wait_for(lambda: gateway.sessions[watched.request.session].info["status"] == "done")
     assert [event for event in watched.events if not isinstance(event, Activity)] == [Accepted()]
@@ -319,11 +326,11 @@ def test_the_program_gets_no_task_text_and_the_brief_is_private_and_removed(runs
 
 @ONLY_NEW
 @BY_PROGRAM
-def test_at_most_two_programs_are_busy_at_once(runs, gateway):
+def test_at_most_two_programs_are_busy_at_once(programs, runs, gateway):
     gateway.program.hung.touch()
     calls = [runs.runtime.gateway.call("health", {}) for _ in range(5)]
     wait_for(lambda: len(gateway.program.calls) >= 2)
-    assert len(psutil.Process().children()) == 2
+    assert len(programs()) == 2
     gateway.program.hung.unlink()
     assert [call.result() for call in calls] == [{"ok": True}] * 5
 
