@@ -379,14 +379,19 @@ def test_a_promise_in_a_turn_that_was_resumed_is_kept_with_its_senders_rights(wo
         is_killed.wait()
         return "I'll make the file and get back to you."
 
-    world.script(promise, with_shell(f"touch {tmp_path}/made", "Tried.\nTASK_DONE"))
+    def is_ours(request):
+        """OpenClaw may also resume a turn that an earlier test's kill cut off."""
+        return "Make the file" in request.prompt
+
+    work = with_shell(f"touch {tmp_path}/made", "Tried.\nTASK_DONE")
+    world.script(promise, lambda request: work(request) if is_ours(request) else "TASK_DONE")
     topic.say("Make the file")
-    wait_for(lambda: world.model.requests, PATIENCE)
+    wait_for(lambda: any(map(is_ours, world.model.requests)), PATIENCE)
     world.gateway.kill()
     is_killed.set()
     world.gateway.start()
     assert "/todo cancel" in topic.wait_for("Tried.")
-    assert "Make the file" in world.runs[0].prompt
+    assert any(map(is_ours, world.runs))
     assert not (tmp_path / "made").exists()
 
 
