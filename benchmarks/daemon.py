@@ -52,7 +52,7 @@ def daemon_in(home: Home, settle: float = FIRST_SWEEP_SECONDS) -> Iterator[psuti
 
 def fleet() -> None:
     """A queue keeps at most 100 finished tasks out of the archive."""
-    for count, finished in (100, 100), (1000, 10), (1000, 100):
+    for count, finished in (100, 100), (1000, 100):
         with throw_away_home(count) as home:
             for workspace in home.workspaces:
                 write_queue(workspace, [task("done") for _ in range(finished)])

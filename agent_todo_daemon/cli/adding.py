@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from agent_todo_daemon.actions import adding
 from agent_todo_daemon.actions.causes import Caller
-from agent_todo_daemon.actions.dispatch import dispatch_by_name
 from agent_todo_daemon.cli.arguments import DETAIL_NAMES
 from agent_todo_daemon.cli.call import Call, Reply
 from agent_todo_daemon.cli.lines import announce, describe, detail_lines, newer_details
 from agent_todo_daemon.core.task import Task, all_fields
 from agent_todo_daemon.errors import WrongUsage
 from agent_todo_daemon.language import one_line
-from agent_todo_daemon.parsing.steps import split_steps
 from agent_todo_daemon.workspace.files import TASKS
 
 TYPE_CHECKING = False
@@ -42,6 +40,8 @@ def edit(call: Call) -> Reply:
 
 
 def dispatch(call: Call) -> Reply:
+    from agent_todo_daemon.actions.dispatch import dispatch_by_name
+
     args = call.args
     task, workspace = dispatch_by_name(
         call.agent, args.to_agent, args.title, not args.no_follow_up, **_new_details(call)
@@ -58,6 +58,8 @@ def dispatch(call: Call) -> Reply:
 
 
 def plan(call: Call) -> Reply:
+    from agent_todo_daemon.parsing.steps import split_steps
+
     texts = [step for typed in call.args.steps for step in split_steps(typed)]
     parent, steps = adding.plan(call.agent, call.args.title, texts, **_new_details(call))
     first = announce("📋 parent plan", parent, title=parent.title, **newer_details(parent))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from binascii import crc32
 from io import BytesIO
 
 from agent_todo_daemon.core.backlog import PackedTask, rank_of
@@ -12,6 +11,7 @@ from agent_todo_daemon.language import Phrase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
 VERSION = 2
@@ -79,7 +79,7 @@ def decode_queue(data: bytes) -> tuple[list[Task], dict[str, Any]]:
 def decode_by_index(data: bytes) -> tuple[list[Task], dict[str, Any]] | None:
     """As `decode_queue`, but leave the backlog packed. This needs a file that is as we wrote it."""
     end = len(data) - len(_INDEX_END % 0)
-    if not data.endswith(b"}}\n") or data[end:] != _INDEX_END % crc32(memoryview(data)[:end]):
+    if not data.endswith(b"}}\n") or data[end:] != _INDEX_END % _checksum([memoryview(data)[:end]]):
         return None
     try:
         head, *lines, _, index = BytesIO(data).readlines()  # Several times faster than `split`.
@@ -129,10 +129,16 @@ def encode_queue(tasks: list[Task], other_keys: dict[str, Any]) -> bytes:
     if not (ranks := backlog_ranks(tasks)):
         return b"".join([*parts, b"\n]}\n"])
     parts += [_INDEX_START, json.dumps(ranks).encode()]
+    return b"".join([*parts, _INDEX_END % _checksum(parts)])
+
+
+def _checksum(parts: Iterable[bytes | memoryview]) -> int:
+    from binascii import crc32
+
     checksum = 0
     for part in parts:
         checksum = crc32(part, checksum)
-    return b"".join([*parts, _INDEX_END % checksum])
+    return checksum
 
 
 def backlog_ranks(tasks: list[Task]) -> list[int]:
