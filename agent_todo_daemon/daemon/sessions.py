@@ -15,9 +15,8 @@ from agent_todo_daemon.daemon.faults import Backoff
 from agent_todo_daemon.runtimes.openclaw.sessions import is_ours
 
 KEPT = 20
-KEPT_WHILE_BUSY = (
-    100  # A deletion costs the gateway more than a turn, and holds up the agent's runs.
-)
+# A deletion costs the gateway more than a turn, and holds up the agent's runs.
+KEPT_WHILE_BUSY = 100
 KEPT_FOR = 7 * DAY
 _BATCH = 10
 

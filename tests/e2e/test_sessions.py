@@ -36,14 +36,17 @@ def test_a_deletion_that_failed_is_soon_tried_again(home, openclaw):
     gateway = openclaw.gateway
     delete = gateway.answers["sessions.delete"]
 
-    def refuse(_):
-        raise Refusal("The gateway is restarting.")
+    refusals = [Refusal("The gateway is restarting.")] * 2  # One whole batch.
 
-    gateway.answers["sessions.delete"] = refuse
+    def refuse_at_first(params):
+        if refusals:
+            raise refusals.pop()
+        return delete(params)
+
+    gateway.answers["sessions.delete"] = refuse_at_first
     for _ in range(3):
         ws.add()
     home.daemon(first=[_FEW, QUICK_RETRIES])
     wait_for(lambda: len(gateway.called("sessions.delete")) >= 2, 60)
-    gateway.answers["sessions.delete"] = delete
     # It takes a change to the queue, since an idle daemon makes no pass.
     wait_for(lambda: ws.add("Later", "--not-before", "1d") and len(gateway.sessions) == 1)

@@ -139,7 +139,9 @@ def test_a_stream_that_would_lose_offers_is_refused_until_it_is_removed(desk, se
     daemon.wait_for_log("`interest` retention")
     assert "nats stream rm agent-todo" in daemon.log
     assert "relay: connected" not in daemon.log
-    broker.ask(lambda js: js.delete_stream("agent-todo"))
+    # nats-server 2.9 removes the files of a stream that is made while the old one is being deleted.
+    with daemon.suspended():
+        broker.ask(lambda js: js.delete_stream("agent-todo"))
     daemon.wait_for_log("sent the offer")
     server.start()
     wait_for(lambda: task in server["reviewer"].inbox)
