@@ -20,7 +20,7 @@ from agent_todo_daemon.core.selection import (
     task_in_run,
 )
 from agent_todo_daemon.core.series import catch_up
-from agent_todo_daemon.core.task import Status, Task
+from agent_todo_daemon.core.task import FOR_ATTEMPTS, FOR_OTHER, Status, Task
 from agent_todo_daemon.language import Phrase
 
 TYPE_CHECKING = False
@@ -184,6 +184,7 @@ def mark_blocked(
         deliveries.owe_alert(task, alert, policy)
     task.blocked_reason = task.result = reason
     _move(queue, task, Status.BLOCKED, "blocked", now, reason)
+    task.blocked_for = FOR_ATTEMPTS if alert == deliveries.SPENT_ALERT else FOR_OTHER
     if alert and is_news:
         deliveries.owe_notice(task, alert, policy)
 
@@ -259,7 +260,7 @@ def hear_from_agent(queue: Queue, task: Task, now: datetime) -> None:
 
 def _move(queue: Queue, task: Task, status: str, event: str, now: datetime, note: str = "") -> None:
     task.status = status
-    task.reset(*WAIT_FIELDS, "notices_owed", "awaits_verdict", "first_reply")
+    task.reset(*WAIT_FIELDS, "notices_owed", "awaits_verdict", "first_reply", "blocked_for")
     if status != Status.RUNNING:
         task.lease_began_at = None
         _take_from_run(task, event, now)

@@ -32,6 +32,7 @@ PRIORITIES = ("low", "normal", "high", "urgent")
 NORMAL = "normal"
 FOLLOW_UP = "follow-up"  # A `task_type`.
 BY_CHAIN, BY_PERSON = "chain", "person"  # What a task can be `held_by`.
+FOR_ATTEMPTS, FOR_OTHER = "attempts", "other"  # What a task can be `blocked_for`.
 _SHORT_ID_LENGTH = 8
 _CHAT_ID_LENGTH = 16
 _FINISHED = (Status.DONE.value, Status.CANCELLED.value)
@@ -117,6 +118,7 @@ class Task(Record):
     given_back = Count(at="attempt.given_back")  # Attempts that an outage cut off in mid-work.
     awaits_verdict = Flag(at="attempt.awaits_verdict")
     first_reply = Text(at="attempt.reply")  # The reply that had none.
+    blocked_for = Text(at="attempt.blocked_for", travels=REPORT)
     checks = Texts(at="done_when.checks", travels=f"{SERIES} {OFFER}")
     run_records = Objects(at="runs")
 
@@ -210,9 +212,12 @@ class Task(Record):
 
     @property
     def is_out_of_attempts(self) -> bool:
-        """Only the reason says so, in the language of the settings."""
-        reason = self.blocked_reason
-        return reason.startswith("out of attempts") or "次尝试已用完" in reason[:20]
+        if self.status != Status.BLOCKED or not self.attempts:
+            return False
+        if self.blocked_for:
+            return self.blocked_for == FOR_ATTEMPTS
+        reason = self.blocked_reason  # Up to 0.2.0 nothing was stored but these words.
+        return reason.startswith("out of attempts after ") or "次尝试已用完；" in reason[:20]
 
     @property
     def may_drop(self) -> bool:

@@ -267,6 +267,34 @@ def test_unblock_all_retries_only_what_ran_out_of_attempts(home, trio, language)
     a("unblock", status=2), a("unblock", spent, "--all", status=2)
 
 
+@pytest.mark.parametrize(
+    "reason", ["out of attempts after 1; the last: no key", "1 次尝试已用完；最后一次：no key"]
+)
+def test_a_typed_reason_does_not_make_a_task_out_of_attempts(ws, reason):
+    ws("start", failed := ws.add())
+    ws("fail", failed, "--reason", "no key")
+    for task in (failed, ws.add(), out_of_attempts(ws)):
+        ws("block", task, "--reason", reason)
+    assert ws("unblock", "--all", "--json").json == []
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        {"attempt": {"blocked_for": "attempts"}, "blocked_reason": "in any words"},
+        {"attempt": {}, "blocked_reason": "out of attempts after 1; the last: no key"},
+        {"attempt": {}, "blocked_reason": "1 次尝试已用完；最后一次：no key"},
+    ],
+    ids=["today", "up to 0.2.0", "up to 0.2.0, in Chinese"],
+)
+def test_each_stored_form_of_a_task_out_of_attempts_is_known(ws, stored):
+    ws.amend(spent := out_of_attempts(ws), **stored)
+    ws("start", asked := ws.add())
+    ws("block", asked, "--reason", "Which key?")
+    ws.amend(asked, attempt={})
+    assert [task["id"] for task in ws("unblock", "--all", "--json").json] == [spent]
+
+
 def test_unblock_all_with_no_queue_named_covers_the_fleet(trio):
     a, b, c = trio
     spent = [out_of_attempts(a), out_of_attempts(c)]
