@@ -42,8 +42,8 @@ class HeldLock:
         self._descriptor = self._stack.enter_context(self._files.locked(self._name, timeout))
         with suppress(OSError):  # A full disk is no reason to stay down.
             if os.fstat(self._descriptor).st_nlink == 1:
-                os.ftruncate(self._descriptor, 0)
-                os.write(self._descriptor, b"%d\n" % os.getpid())
+                # Emptying the file first would free its block, which can take milliseconds.
+                os.ftruncate(self._descriptor, os.write(self._descriptor, b"%d\n" % os.getpid()))
 
     def release(self) -> None:
         self._stack.close()

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import argparse
-
 from agent_todo_daemon.core.task import DELEGATED, PRIORITIES, STATUSES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from argparse import HelpFormatter
     from typing import Any
 
     Argument = tuple[str, dict[str, Any]]
@@ -301,6 +300,8 @@ GROUPS = {
 ALIASES = {"complete": "done", "view": "show"}
 
 
-def formatter(prog: str) -> argparse.HelpFormatter:
+def formatter(prog: str) -> HelpFormatter:
     """With no width given, argparse imports `shutil` to measure the terminal."""
-    return argparse.RawDescriptionHelpFormatter(prog, max_help_position=28, width=88)
+    from argparse import RawDescriptionHelpFormatter
+
+    return RawDescriptionHelpFormatter(prog, max_help_position=28, width=88)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import io
 import os
 import sys
-from argparse import Namespace
 from functools import cached_property
+from types import SimpleNamespace
 
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.locate import Locator
@@ -31,7 +31,7 @@ NOTHING_MORE = Reply(None)  # From a handler that did its own printing.
 class Call:
     """One command's arguments, its agent, and its way to warn."""
 
-    def __init__(self, args: Namespace) -> None:
+    def __init__(self, args: SimpleNamespace) -> None:
         self.args = args
         self.settings_language = "en"
         self._complaints: set[str] = set()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import argparse
+from types import SimpleNamespace
 
 from agent_todo_daemon.cli.arguments import ALIASES, COMMANDS, EVERYWHERE, Command, formatter
 
@@ -14,8 +14,7 @@ _FLAGS_OF_1_2_1 = (
 )
 
 
-def parse(argv: list[str]) -> tuple[Command, argparse.Namespace]:
-    """Build the parser of the one command that is named: building them all is slow."""
+def parse(argv: list[str]) -> tuple[Command, SimpleNamespace]:
     position = _command_position(argv)
     name = ALIASES.get(argv[position], argv[position]) if position < len(argv) else ""
     if name not in COMMANDS:
@@ -23,13 +22,55 @@ def parse(argv: list[str]) -> tuple[Command, argparse.Namespace]:
 
         help_or_refuse(argv[position : position + 1])
     command = COMMANDS[name]
-    parser = argparse.ArgumentParser(
+    words = argv[:position] + _spell_out(argv[position + 1 :], command)
+    return command, read_if_plain(command, words) or read_fully(name, words)
+
+
+def read_fully(name: str, words: list[str]) -> SimpleNamespace:
+    """Read any command line of this command, or print its help or what is wrong, and exit."""
+    from argparse import ArgumentParser
+
+    command = COMMANDS[name]
+    parser = ArgumentParser(
         f"agent-todo {name}", description=command.summary, formatter_class=formatter
     )
     for flag, options in (*command.arguments, *EVERYWHERE):
         parser.add_argument(flag, **options)
-    rest = _spell_out(argv[position + 1 :], command)
-    return command, parser.parse_args(argv[:position] + rest)
+    return parser.parse_args(words, SimpleNamespace())
+
+
+def read_if_plain(command: Command, words: list[str]) -> SimpleNamespace | None:
+    """Give what `read_fully` would, if each flag is written in full and takes one valid value.
+
+    Nearly every command line is so, and argparse would take a tenth of the command's time.
+    """
+    known = dict((*command.arguments, *EVERYWHERE))
+    places = (name for name in known if not name.startswith("-"))
+    given: dict[str, object] = {}
+    rest = iter(words)
+    for word in rest:
+        name = word if word.startswith("-") else next(places, "")
+        if (options := known.get(name)) is None:
+            return None
+        if options.get("action") == "store_true":
+            given[name] = True
+            continue
+        text = next(rest, "-") if word.startswith("-") else word
+        if text.startswith("-") or "action" in options:
+            return None
+        try:
+            given[name] = value = options.get("type", str)(text)
+        except ValueError:
+            return None
+        if value not in options.get("choices", [value]):
+            return None
+    for name, options in known.items():
+        is_needed = options.get("required", not name.startswith("-") and "nargs" not in options)
+        if is_needed and name not in given:
+            return None
+        is_switch = options.get("action") == "store_true"
+        given.setdefault(name, False if is_switch else options.get("default"))
+    return SimpleNamespace(**{name.lstrip("-").replace("-", "_"): given[name] for name in known})
 
 
 def _command_position(argv: list[str]) -> int:

@@ -11,19 +11,19 @@ from agent_todo_daemon.language import Phrase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
     from typing import Any
 
 VERSION = 2
+MOST_VALUES = 3_000_000  # Lists and objects. Each takes many times its two bytes in memory.
 LONG_BACKLOG = 500  # From this many on, the file ends with an index.
 
 _INDEX = "backlog_index"
 _INDEX_START = b'\n],\n"%s": {"ranks": ' % _INDEX.encode()
+_INDEX_VALUES = b', "values_at_most": '
 _INDEX_END = b', "crc32": %10d}}\n'
 
 _TYPES: dict[str, Any] = {name: Task.FIELDS[name].kind for name in DEFAULTS}
 _NOT_TEXT = {name for name, kind in _TYPES.items() if kind is not str}
-_MOST_VALUES = 3_000_000
 _LARGEST_NUMBER = 2**53
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
@@ -37,8 +37,18 @@ class Malformed(Exception):
 
 
 def has_too_many_values(data: bytes) -> bool:
-    """Each takes many times its two bytes in memory. Brackets in texts are counted too."""
-    return len(data) > _MOST_VALUES and data.count(b"[") + data.count(b"{") > _MOST_VALUES
+    return len(data) > MOST_VALUES and _count_values(data) > MOST_VALUES
+
+
+def values_at_most(ours: bytes) -> int:
+    """Give a bound without counting, which is slow. The bytes must be as we wrote them."""
+    _, found, rest = ours[-80:].partition(_INDEX_VALUES)
+    return int(rest.partition(b",")[0]) if found and rest.endswith(b"}}\n") else len(ours)
+
+
+def _count_values(data: bytes) -> int:
+    """Brackets in texts are counted too."""
+    return data.count(b"[") + data.count(b"{")
 
 
 def parse_json(data: bytes) -> Any:
@@ -79,7 +89,7 @@ def decode_queue(data: bytes) -> tuple[list[Task], dict[str, Any]]:
 def decode_by_index(data: bytes) -> tuple[list[Task], dict[str, Any]] | None:
     """As `decode_queue`, but leave the backlog packed. This needs a file that is as we wrote it."""
     end = len(data) - len(_INDEX_END % 0)
-    if not data.endswith(b"}}\n") or data[end:] != _INDEX_END % _checksum([memoryview(data)[:end]]):
+    if not data.endswith(b"}}\n") or data[end:] != _index_end(memoryview(data)[:end]):
         return None
     try:
         head, *lines, _, index = BytesIO(data).readlines()  # Several times faster than `split`.
@@ -121,24 +131,31 @@ def decode_task(fields: Any) -> Task:
     return task
 
 
-def encode_queue(tasks: list[Task], other_keys: dict[str, Any]) -> bytes:
-    """Write one task to a line: `indent` would give up the fast encoder."""
+def encode_queue(tasks: list[Task], other_keys: dict[str, Any], before: bytes = b"") -> bytes:
+    """Write one task to a line: `indent` would give up the fast encoder.
+
+    `before` is the file that the tasks were read from, if they were.
+    """
     head = to_bytes(_encode({"version": VERSION, **other_keys, "tasks": []}).removesuffix("]}"))
-    parts = [head + b"\n", *(t.packed or to_bytes(f"{_encode(t.stored)},\n") for t in tasks)]
+    fresh = {task: to_bytes(f"{_encode(task.stored)},\n") for task in tasks if not task.packed}
+    parts = [head + b"\n", *[task.packed or fresh[task] for task in tasks]]
     parts[-1] = parts[-1].removesuffix(b",\n")
     if not (ranks := backlog_ranks(tasks)):
         return b"".join([*parts, b"\n]}\n"])
-    parts += [_INDEX_START, json.dumps(ranks).encode()]
-    return b"".join([*parts, _INDEX_END % _checksum(parts)])
+    values = values_at_most(before) + _count_values(b"".join([head, *fresh.values()]))
+    parts += [_INDEX_START, json.dumps(ranks).encode(), _INDEX_VALUES]
+    if len(fresh) == len(tasks) or not before or values > MOST_VALUES:
+        values = sum(map(_count_values, parts))
+    file = BytesIO()
+    file.writelines([*parts, b"%d" % values])
+    file.write(_index_end(file.getbuffer()))
+    return file.getvalue()
 
 
-def _checksum(parts: Iterable[bytes | memoryview]) -> int:
+def _index_end(rest_of_file: memoryview) -> bytes:
     from binascii import crc32
 
-    checksum = 0
-    for part in parts:
-        checksum = crc32(part, checksum)
-    return checksum
+    return _INDEX_END % crc32(rest_of_file)
 
 
 def backlog_ranks(tasks: list[Task]) -> list[int]:

@@ -67,11 +67,18 @@ class Files:
                 return file is None and data is None
             return os.fstat(file.fileno()).st_size == len(data) and file.read(len(data) + 1) == data
 
-    def update(self, name: str, data: bytes) -> bool:
-        """Write a file that can be made again after a crash, if it differs. Tell if it did."""
+    def update(self, name: str, data: bytes, may_be_missing: bool = False) -> bool:
+        """Write a file that can be made again after a crash, if it differs. Tell if it did.
+
+        It is quicker if the file `may_be_missing` for a moment, since ext4 starts to flush a
+        file that is renamed over another.
+        """
         if self.holds(name, data):
             return False
         with self.replacing(name, data, durable=False):
+            if may_be_missing:
+                with suppress(FileNotFoundError), self._parent(name, False) as (folder, leaf):
+                    os.unlink(leaf, dir_fd=folder)
             return True
 
     def replace(self, name: str, data: bytes, is_program: bool = False) -> None:

@@ -12,12 +12,14 @@ from agent_todo_daemon.errors import AgentTodoError, DamagedQueue, Refused, Stor
 from agent_todo_daemon.paths import MIB, time_stamp
 from agent_todo_daemon.workspace.archive import Archive
 from agent_todo_daemon.workspace.encoding import (
+    MOST_VALUES,
     Malformed,
     backlog_ranks,
     decode_by_index,
     decode_queue,
     encode_queue,
     has_too_many_values,
+    values_at_most,
 )
 from agent_todo_daemon.workspace.files import DATA_FOLDER, TASKS, Files
 
@@ -75,8 +77,9 @@ class Store:
         is_same = not queue.changes and len(live) == len(queue.tasks)
         if is_same and (snapshot.is_indexed or not backlog_ranks(live)):
             return
-        data = encode_queue(live, snapshot.other_keys)
-        if len(data) > LARGEST_QUEUE or has_too_many_values(data):
+        data = encode_queue(live, snapshot.other_keys, snapshot.data or b"")
+        is_too_complex = values_at_most(data) > MOST_VALUES and has_too_many_values(data)
+        if len(data) > LARGEST_QUEUE or is_too_complex:
             raise Refused(
                 "The queue would pass its limit of {limit} MiB, or 3,000,000 values.",
                 "Finish or cancel some tasks first.",
@@ -91,7 +94,7 @@ class Store:
         """A copy and not a hard link, which would be damaged along with the original."""
         if snapshot.data is not None:
             with self.tolerating_failure():
-                self.files.update(LAST_GOOD, snapshot.data)
+                self.files.update(LAST_GOOD, snapshot.data, may_be_missing=True)
 
     @contextmanager
     def tolerating_failure(self) -> Iterator[None]:

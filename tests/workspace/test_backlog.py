@@ -10,7 +10,7 @@ from agent_todo_daemon.core.backlog import PackedTask
 from agent_todo_daemon.core.policy import Policy
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.upkeep import next_due
-from agent_todo_daemon.workspace import encoding
+from agent_todo_daemon.workspace import encoding, store
 from tests.support.home import write
 
 LONG = encoding.LONG_BACKLOG + 100
@@ -117,3 +117,20 @@ def test_the_index_changes_no_outcome(home, clock, monkeypatch, seed):
     with_index, without = work_through("a", 1), work_through("b", 1000)
     assert (with_index[0], without[0]) == (True, False)
     assert with_index[1:] == without[1:]
+
+
+def test_the_index_never_has_too_few_values(long_queue):
+    for flags in (["--tags", "a"], ["--next-action", "[{" * 50], []):
+        long_queue("done", long_queue.add("One more", *flags))
+        data = long_queue.tasks_file.read_bytes()
+        assert data.count(b"[") + data.count(b"{") <= encoding.values_at_most(data) < len(data)
+
+
+def test_a_long_queue_cannot_be_made_too_complex_to_read(long_queue, monkeypatch):
+    most = encoding.values_at_most(long_queue.tasks_file.read_bytes()) + 100
+    for module in (encoding, store):
+        monkeypatch.setattr(module, "MOST_VALUES", most)
+    for _ in range(10):  # The bound passes the limit here, and the true number does not.
+        long_queue("note", "0001", "{" * 3)
+    assert "would pass its limit" in long_queue("add", "{" * 100, status=1).err
+    assert len(long_queue.stored) == LONG

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import re
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from agent_todo_daemon.forum.rules import integer
@@ -143,7 +144,7 @@ COMMANDS = {
 }
 
 
-def parse(argv: list[str]) -> tuple[Command, argparse.Namespace]:
+def parse(argv: list[str]) -> tuple[Command, SimpleNamespace]:
     position = 0
     while position < len(argv) and (flag := argv[position].partition("=")[0]) in dict(_OF_CLIENTS):
         position += 1 if "=" in argv[position] or flag == "--json" else 2
@@ -159,7 +160,9 @@ def parse(argv: list[str]) -> tuple[Command, argparse.Namespace]:
     for flag, options in command.arguments:
         parser.add_argument(flag, **options)
     words = argv[:position] + argv[position + 1 :]
-    return command, parser.parse_args(_flags_first(words, dict(command.arguments)))
+    return command, parser.parse_args(
+        _flags_first(words, dict(command.arguments)), SimpleNamespace()
+    )
 
 
 def _flags_first(argv: list[str], known: dict[str, dict[str, Any]]) -> list[str]:
