@@ -25,7 +25,7 @@ from benchmarks.home import (
 
 CHANGES = 500
 IDLE_SECONDS = 60
-FIRST_SWEEP_SECONDS = 12  # It checks what the first pass wrote.
+FIRST_SWEEP_SECONDS = 25  # It checks what the first pass wrote.
 ENDURED, ENDURING_WORKSPACES = 50_000, 20
 
 

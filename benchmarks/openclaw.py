@@ -52,7 +52,7 @@ def idle_fleet() -> None:
             write_queue(place, [task("done") for _ in range(100)])
         agents = {place.name: {"workspace": str(place)} for place in places}
         write(home.path / ".config/agent-todo/config.yaml", json.dumps({"agents": agents}))
-        with daemon_in(home, settle=3 * FIRST_SWEEP_SECONDS) as process:
+        with daemon_in(home, settle=2 * FIRST_SWEEP_SECONDS) as process:
             cost = idle([*places, home.path / "ops"], process)
             assert any(c.raddr and c.raddr.port == gateway.port for c in process.net_connections())
         print(f"  {FLEET:,} workspaces: {cost}, {len(gateway.model.requests)} model calls")

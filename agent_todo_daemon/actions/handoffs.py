@@ -47,7 +47,7 @@ def collect(agent: Agent, queue: Queue, now: datetime) -> None:
     Receivers send their news themselves. This serves a sender that they cannot name, and one
     whose receiver was killed before it could.
     """
-    records = (task for task in queue.active() if task.is_delegated)
+    records = (task for task in queue.unfinished() if task.is_delegated)
     for group in _by_peer(t for t in records if t.delivered or t.is_stranded).values():
         with suppress(AgentTodoError):  # The receiver's own commands and `doctor` report that.
             peer = peer_of(agent, group[0])

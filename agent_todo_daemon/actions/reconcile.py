@@ -71,7 +71,7 @@ def reconcile(agent: Agent, now: datetime, given: PassInput) -> PassResult:
         is_retry_asked=is_retry_asked,
         # Only the sender can notice that a hand-off has vanished with its receiver's queue.
         wants_tick=next_ready(queue, now) is not None
-        or any(task.is_delegated and not task.relayed for task in queue.active()),
+        or any(task.is_delegated and not task.relayed for task in queue.unfinished()),
         next_due=upkeep.next_due(queue, agent.policy, now).timestamp(),
     )
 

@@ -159,7 +159,7 @@ def cancel(
     with editing(agent) as (queue, now):
         task = _occurrence(queue, name, is_exact)
         refusals.if_attempt_is_over(task, attempt)
-        sent = [record for record in queue.active() if record.is_delegated]
+        sent = [record for record in queue.unfinished() if record.is_delegated]
         lifecycle.give_up(queue, task, check_length("reason", reason), agent.policy, now)
         _withdraw_news_of(agent, queue, sent, now)
     return task
@@ -169,7 +169,7 @@ def skip(agent: Agent, name: str, is_exact: bool = False) -> tuple[Task, Task | 
     """Return the occurrence that was skipped, and the next."""
     with editing(agent) as (queue, now):
         task = _occurrence(queue, name, is_exact)
-        sent = [record for record in queue.active() if record.is_delegated]
+        sent = [record for record in queue.unfinished() if record.is_delegated]
         following = upkeep.skip(queue, task, agent.policy, now)
         _withdraw_news_of(agent, queue, sent, now)
     return task, following

@@ -59,7 +59,7 @@ def read_verdicts_wait(argument: str, folder: str, policy: Policy, now: datetime
 
 
 def end_waits_that_are_over(queue: Queue, policy: Policy, now: datetime) -> None:
-    for task in queue.active():
+    for task in queue.unfinished():
         if "wait" not in task.stored or task.is_finished:
             continue
         if task.wait_file and os.path.exists(task.wait_file):

@@ -49,9 +49,7 @@ def move(queue: Queue, task: Task, receiver: str, policy: Policy, now: datetime)
     that was handed to us goes back to its sender, who hands it on.
     """
     refusals.unless_open_here(task)
-    is_needed = any(
-        task.id in other.depends_on for other in queue.active() if not other.is_finished
-    )
+    is_needed = any(task.id in other.depends_on for other in queue.unfinished())
     if open_steps(queue, task) or (task.delegated_by and is_needed):
         raise Refused(
             "Task {id} cannot be moved, since it has open steps or other tasks here need it.",

@@ -46,6 +46,7 @@ class Queue:
         self.lost: list[Task] = []  # Open tasks that went with a deleted `tasks.json`.
         self.left_out: Counter[str] = Counter()  # Finished tasks that were not read, by status.
         self._search_archive = search_archive
+        self._open: tuple[int, list[Task]] = (-1, [])  # As of so many changes.
         self._by_id: dict[str, Task] = {}
         self._steps: dict[str, list[Task]] = {}
         on_change = self._note_change
@@ -72,12 +73,18 @@ class Queue:
         """
         return filterfalse(attrgetter("packed"), self.tasks)
 
+    def unfinished(self) -> list[Task]:
+        """As `active`, but without the finished tasks, which are most of a usual queue."""
+        if self._open[0] != self.changes:
+            self._open = self.changes, [t for t in self.tasks if t.packed or not t.is_finished]
+        return list(filterfalse(attrgetter("packed"), self._open[1]))
+
     def backlog(self) -> list[Task]:
         """Return the tasks that are still packed, in the order in which they would be taken."""
         return sorted(filter(attrgetter("packed"), self.tasks), key=attrgetter("rank"))
 
     def with_status(self, status: str) -> list[Task]:
-        tasks = self.tasks if status == Status.PENDING else self.active()
+        tasks = self.unfinished() if status in (Status.RUNNING, Status.BLOCKED) else self.tasks
         return [task for task in tasks if task.status == status]
 
     def with_text(self, name: str, text: str) -> list[Task]:
@@ -187,9 +194,8 @@ class Queue:
     def unneeded(self) -> list[Task]:
         """Return the finished tasks that owe nothing, and that no open task needs."""
         needed: set[str] = set()
-        for task in self.active():
-            if not task.is_finished:
-                needed.update(task.depends_on, [task.wait_task])
+        for task in self.unfinished():
+            needed.update(task.depends_on, [task.wait_task])
         for plan_id, steps in self._steps.items():
             if (plan := self._by_id.get(plan_id)) and not plan.is_finished:
                 needed.update(step.id for step in steps)

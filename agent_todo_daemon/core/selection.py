@@ -49,7 +49,7 @@ def next_ready(
         return may_take(task) and not waits_for(queue, task, now)
 
     next(filter(is_ready, queue.backlog()), None)  # Unpacks it, so that it competes below.
-    pending = [task for task in queue.active() if task.status == Status.PENDING]
+    pending = [task for task in queue.unfinished() if task.status == Status.PENDING]
     return next(filter(is_ready, sorted(pending, key=place_in_line)), None)
 
 

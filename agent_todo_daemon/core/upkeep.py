@@ -82,10 +82,9 @@ def skip(queue: Queue, task: Task, policy: Policy, now: datetime) -> Task | None
 def next_due(queue: Queue, policy: Policy, now: datetime) -> datetime:
     """Return when time alone next changes anything."""
     times = []
-    for task in queue.active():
-        if not task.is_finished:
-            times += [task.not_before or NEVER, lease_end(task, policy), _overdue_at(task, policy)]
-            times += [waits.next_due(task, policy), _stalls_at(queue, task, now)]
+    for task in queue.unfinished():
+        times += [task.not_before or NEVER, lease_end(task, policy), _overdue_at(task, policy)]
+        times += [waits.next_due(task, policy), _stalls_at(queue, task, now)]
     if not policy.is_active(now) and (times or queue.backlog()):
         times.append(policy.next_opening(now))
     return min((time for time in times if time > now), default=NEVER)

@@ -18,6 +18,7 @@ from agent_todo_daemon.daemon.digest import Digest
 from agent_todo_daemon.daemon.integrations.manager import Integrations
 from agent_todo_daemon.daemon.reconcilers import Reconcilers
 
+IN_A_ROW = 10  # Of many passes, so many are made before the loop looks for news.
 _TIME_TO_END = 5.0
 
 
@@ -51,11 +52,17 @@ class BaseLoop:
             self._calls.get()()
 
     def _pass_in(self, seconds: float, subject: str) -> None:
-        self._due[subject] = min(time.time() + seconds, self._due.get(subject, math.inf))
+        """A pass that is overdue already counts as newly asked for."""
+        now = time.time()
+        self._due[subject] = min(now + seconds, max(now, self._due.get(subject, math.inf)))
 
     def _what_is_due(self) -> Iterable[str]:
+        """After a reload all are due, and a task that comes then must not wait for them all."""
         now = time.time()
         due = [subject for subject, moment in self._due.items() if moment <= now]
+        if len(due) > 2 * IN_A_ROW:
+            due.sort(key=self._due.__getitem__)
+            due = due[: -IN_A_ROW - 1 : -1] + due[:IN_A_ROW]
         return chain(self._background.next_in_line(), due)
 
     def _seconds_until_due(self) -> float:

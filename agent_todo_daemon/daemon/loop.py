@@ -14,7 +14,7 @@ from functools import partial
 from agent_todo_daemon.agents.daemon_status import save_faults
 from agent_todo_daemon.agents.instance import DaemonLock
 from agent_todo_daemon.agents.registry import Origin
-from agent_todo_daemon.daemon.base_loop import BaseLoop
+from agent_todo_daemon.daemon.base_loop import IN_A_ROW, BaseLoop
 from agent_todo_daemon.daemon.reconciler import Reconciler
 from agent_todo_daemon.daemon.schedule import Ticker, schedule_of
 from agent_todo_daemon.daemon.service.sd_notify import Notifier
@@ -29,8 +29,8 @@ _CONFIG = "config"  # A subject of the watcher. The others are workspaces, which
 _SETTLE_AFTER_SAVE = 0.2
 _SETTLE_AFTER_REMOVAL = 1.0  # Writing into a folder that is being deleted would stop the deletion.
 _CLOCK_JUMP = 1.0
-_FIRST_PASSES_IN_A_ROW = 10
 _SWEPT_WHOLE = 100
+_QUEUES_PER_SWEEP = 500
 
 
 class Daemon(BaseLoop):
@@ -77,11 +77,11 @@ class Daemon(BaseLoop):
         idle = [at for at in served if at not in busy]
         self._reconcile_each(busy)
         self._context.slots.open()
-        for first in range(0, len(idle), _FIRST_PASSES_IN_A_ROW):
+        for first in range(0, len(idle), IN_A_ROW):
             self._take_calls(0)
             now = time.time()
             self._reconcile_each([at for at in busy if self._due.get(at, math.inf) <= now])
-            self._reconcile_each(idle[first : first + _FIRST_PASSES_IN_A_ROW])
+            self._reconcile_each(idle[first : first + IN_A_ROW])
 
     def _file_changed(self, subject: str, is_removal: bool) -> None:
         soon = _SETTLE_AFTER_SAVE if subject == _CONFIG else 0
@@ -102,7 +102,8 @@ class Daemon(BaseLoop):
     def _sweep_if_due(self) -> None:
         if time.monotonic() < self._next_sweep:
             return
-        self._next_sweep = time.monotonic() + SWEEP_SECONDS
+        count = len(self._reconcilers.by_workspace)
+        self._next_sweep = time.monotonic() + SWEEP_SECONDS * max(count / _QUEUES_PER_SWEEP, 1)
         if not self._lock.is_held:
             self._restore_state()
         if not self._context.loaded.registry.is_current():
@@ -112,7 +113,7 @@ class Daemon(BaseLoop):
         self._digest.send_if_due()
         # In a large fleet each sweep looks at every queue, but at the other files only in turn.
         self._sweeps += 1
-        turns = math.ceil(len(self._reconcilers.by_workspace) / _SWEPT_WHOLE)
+        turns = math.ceil(count / _SWEPT_WHOLE)
         for place, reconciler in enumerate(self._reconcilers, start=self._sweeps):
             if reconciler.changes.has_changed(only_the_queue=place % turns != 0):
                 self._pass_in(0, reconciler.agent.workspace)

@@ -40,7 +40,7 @@ class WaitWatcher:
         """Act on a pass. Return when the next is needed, in seconds since the epoch."""
         if result is None:
             return math.inf
-        tasks = (t for t in result.queue.active() if "wait" in t.stored and not t.is_finished)
+        tasks = (t for t in result.queue.unfinished() if "wait" in t.stored)
         waiting = {_key_of(task): task for task in tasks if task.wait_since}
         self._passed &= waiting.keys()
         self._next_check = {

@@ -252,7 +252,7 @@ class Files:
     def _resolved(self, name: str) -> list[str]:
         """Return the parts of a path from the root to the file that has no link in it."""
         parts = name.split("/")
-        paths = accumulate(parts, "{}/{}".format, initial=self.root)
+        paths = accumulate([self.path(parts[0]), *parts[1:]], "{}/{}".format)
         if "" not in parts and ".." not in parts and not any(map(os.path.islink, paths)):
             return parts
         root = os.path.realpath(self.root)
