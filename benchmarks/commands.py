@@ -1,5 +1,6 @@
 """Whole-process time of the everyday commands, beside a bare interpreter and the peers."""
 
+import os
 import shutil
 import statistics
 import subprocess
@@ -30,6 +31,7 @@ def measure() -> dict[str, float]:
         for _ in range(ROUNDS):
             for path, data in settled.items():
                 path.write_bytes(data)
+            os.sync()  # Else the first command that flushes would wait for these writes.
             for size, place in places.items():
                 for name, arguments in commands[size].items():
                     started = time.perf_counter()
