@@ -149,6 +149,9 @@ class Task(Record):
     delivered = Text()  # The last state of a hand-off that the other side is known to have.
     relayed = Flag(travels=SERIES)  # The other side is on another machine, named agent@host.
     relayed_in = Text()  # The broker's stream that took it. If that is lost, it is sent again.
+    offered_at = ExactTime(at="handoff.offered_at")  # When the broker last took its offer.
+    offer_repeats = Count(at="handoff.repeats")  # Since the last offer that had news.
+    is_ended_there = Flag(at="handoff.ended_there")  # The receiver has answered the withdrawal.
     peer_workspace = Text(at="handoff.workspace", travels=SERIES)  # Finds a renamed agent.
     is_stranded = Flag(at="handoff.stranded")  # The receiver is gone.
     is_moved = Flag(at="handoff.moved")  # The receiver gets its history too.

@@ -16,7 +16,9 @@ from agent_todo_daemon.daemon.integrations.base import Integration
 from agent_todo_daemon.daemon.integrations.relay.broker import BrokerConnection
 from agent_todo_daemon.daemon.integrations.relay.channel import RelayChannel
 from agent_todo_daemon.daemon.integrations.relay.consumer import Consumer
+from agent_todo_daemon.daemon.integrations.relay.messages import host_of
 from agent_todo_daemon.daemon.integrations.relay.presence import Presence
+from agent_todo_daemon.daemon.integrations.relay.repeats import repeat_time
 from agent_todo_daemon.daemon.reconciler import Reconciler
 from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.settings.sections import RelaySettings
@@ -34,7 +36,8 @@ class Relay(Integration):
         self._context = context
         self._host = settings.host
         self._failures: dict[str, AgentTodoError | None] = {}
-        self._involved: set[str] = set()
+        # The workspaces that have hand-offs, and when each next repeats an offer to each machine.
+        self._involved: dict[str, dict[str, float]] = {}
         self._places: dict[str, str] = {}
         self._received: dict[str, set[str]] = {}  # The open tasks from afar, by workspace.
         self._lost: dict[str, set[str]] = {}
@@ -42,7 +45,7 @@ class Relay(Integration):
         self._presence = Presence(
             settings.host,
             on_twin=lambda error: call_soon(partial(self._note, "twin", error)),
-            on_new_mark=lambda: call_soon(self._ask_for_passes),
+            on_heard=lambda host, is_new_mark: call_soon(partial(self._heard, host, is_new_mark)),
         )
         self._consumer = Consumer(lambda message: self._broker.publish(message))
         self._broker: BrokerConnection = BrokerConnection(
@@ -51,7 +54,7 @@ class Relay(Integration):
             self._consumer.take,
             lambda error: call_soon(partial(self._connection_changed, error)),
         )
-        self.channels.append(RelayChannel(self._broker, self._presence.marks))
+        self.channels.append(RelayChannel(self._broker, self._presence))
 
     def follow(self, loaded: LoadedConfig, reconcilers: Mapping[str, Reconciler]) -> None:
         self._consumer.follow(loaded)
@@ -75,7 +78,7 @@ class Relay(Integration):
         workspace = reconciler.agent.workspace
         if result:
             relayed = [task for task in result.queue.active() if task.relayed]
-            (self._involved.add if relayed else self._involved.discard)(workspace)
+            self._note_involvement(workspace, relayed)
             self._notice_losses(workspace, relayed, [t for t in result.queue.lost if t.relayed])
         elif not os.path.isdir(workspace):
             self._notice_losses(workspace, [], [])
@@ -83,6 +86,21 @@ class Relay(Integration):
 
     def stop(self) -> None:
         self._broker.stop()
+
+    def _note_involvement(self, workspace: str, relayed: list[Task]) -> None:
+        repeats: dict[str, float] = {}
+        for task in relayed:
+            host = host_of(task.delegated_to)
+            repeats[host] = min(repeat_time(task, self._presence), repeats.get(host, math.inf))
+        if relayed:
+            self._involved[workspace] = repeats
+        else:
+            self._involved.pop(workspace, None)
+
+    def _heard(self, host: str, is_new_mark: bool) -> None:
+        for workspace, repeats in self._involved.items():
+            if is_new_mark or self._presence.heard_at(host) >= repeats.get(host, math.inf):
+                self._context.background.ask_for_pass(workspace)
 
     def _notice_losses(self, workspace: str, relayed: list[Task], lost: list[Task]) -> None:
         """Have the senders ask when a task has vanished, and again when it has been restored."""
@@ -94,15 +112,12 @@ class Relay(Integration):
         self._received[workspace] = {t.id for t in relayed if t.delegated_by and not t.is_finished}
         self._lost[workspace] = lost_ids
 
-    def _ask_for_passes(self) -> None:
-        for workspace in self._involved:
-            self._context.background.ask_for_pass(workspace)
-
     def _connection_changed(self, failure: AgentTodoError | None) -> None:
         if failure is None:
             log.info("relay: connected as %s", self._host)
             self._context.outbox.retry_now("relay")
-            self._ask_for_passes()
+            for workspace in self._involved:
+                self._context.background.ask_for_pass(workspace)
         self._note("connection", failure)
 
     def _note(self, subject: str, failure: AgentTodoError | None) -> None:

@@ -15,13 +15,19 @@ from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.errors import ConnectionClosedError, NoServersError
 from nats.js.client import JetStreamContext
+from nats.js.errors import APIError
 
 from agent_todo_daemon import async_thread
 from agent_todo_daemon.daemon.faults import Backoff
 from agent_todo_daemon.daemon.integrations.relay.connection import connect, explain
 from agent_todo_daemon.daemon.integrations.relay.messages import Message
 from agent_todo_daemon.daemon.integrations.relay.presence import Presence
-from agent_todo_daemon.daemon.integrations.relay.stream import drawback_of, open_inbox, open_stream
+from agent_todo_daemon.daemon.integrations.relay.stream import (
+    drawback_of,
+    mend_if_files_are_gone,
+    open_inbox,
+    open_stream,
+)
 from agent_todo_daemon.errors import AgentTodoError
 from agent_todo_daemon.settings.sections import RelaySettings
 
@@ -89,7 +95,12 @@ class BrokerConnection:
         return [self._explain(ConnectionClosedError()) for _ in messages]
 
     async def publish(self, message: Message) -> None:
-        await self._jetstream.publish(message.subject(), message.encode(self._client.max_payload))
+        data = message.encode(self._client.max_payload)
+        try:
+            await self._jetstream.publish(message.subject(), data)
+        except APIError as refusal:
+            await mend_if_files_are_gone(self._jetstream, refusal)
+            raise
 
     async def _live(self) -> None:
         while not self._stop_asked.is_set():

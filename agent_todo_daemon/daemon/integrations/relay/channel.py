@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
@@ -13,32 +13,37 @@ from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.daemon.integrations.relay.broker import BrokerConnection
 from agent_todo_daemon.daemon.integrations.relay.messages import OFFER, REPORT, Message, host_of
+from agent_todo_daemon.daemon.integrations.relay.presence import Presence
+from agent_todo_daemon.daemon.integrations.relay.repeats import is_repeat_due
 from agent_todo_daemon.daemon.outbox import Delivery, Outcome, Rejected, Retry, Sent, Source
 from agent_todo_daemon.digests import digest
 from agent_todo_daemon.language import Phrase
 
 
 class Outgoing(NamedTuple):
-    """A message, the state of the hand-off that it tells of, and the `relayed_in` it leads to."""
+    """A message, the state of the hand-off that it tells of, and what its record then stores."""
 
     message: Message
     state: str
     receipt: str
+    repeats: int
 
 
 class RelayChannel:
     """Sends offers and reports. While the broker is out of reach, nothing is pending.
 
-    `marks` are those of `Presence`. An open hand-off is offered again whenever its receipt
-    changes: with a new stream or mark it may have been lost, and an answer travels in the offer.
+    An open hand-off is offered again whenever its receipt changes: with a new stream or mark it
+    may have been lost, and an answer travels in the offer. `repeats` covers the losses that
+    nothing shows.
     """
 
     name = "relay"
     longest_retry = 30.0
 
-    def __init__(self, broker: BrokerConnection, marks: Mapping[str, str]) -> None:
+    def __init__(self, broker: BrokerConnection, presence: Presence) -> None:
         self._broker = broker
-        self._marks = marks
+        self._presence = presence
+        self._marks = presence.marks
 
     def pending(self, source: Source) -> list[Delivery[Outgoing]]:
         queue, stream = source.queue, self._broker.stream
@@ -51,7 +56,9 @@ class RelayChannel:
             # One that has had no answer yet is still with the broker, if that is the same.
             expected = receipt if task.delegated_status else receipt[: len(stream)]
             if task.id in owed or (task.delivered and not task.relayed_in.startswith(expected)):
-                deliveries.append(_delivery(source, queue, task, receipt))
+                deliveries.append(_delivery(source, queue, task, receipt, repeats=0))
+            elif is_repeat_due(task, self._presence):
+                deliveries.append(_delivery(source, queue, task, receipt, task.offer_repeats + 1))
         return deliveries
 
     def send(self, source: Source, deliveries: list[Delivery[Outgoing]]) -> Iterator[Outcome]:
@@ -80,7 +87,7 @@ class RelayChannel:
         outcome: Sent | Rejected,
         now: datetime,
     ) -> None:
-        message, state, receipt = delivery.payload
+        message, state, receipt, repeats = delivery.payload
         if not (task := queue.lookup(message.task.id)):
             return
         # Unless `unblock` has asked meanwhile for the task to be offered anew.
@@ -88,6 +95,8 @@ class RelayChannel:
             mark_delivered(task, state)
         if task.is_delegated:
             task.relayed_in = receipt
+        if message.kind == OFFER:
+            task.offered_at, task.offer_repeats = now, repeats
         if isinstance(outcome, Rejected) and answers.on_their_way(task):
             policy = source.agent.policy
             queue.record(task, answers.NOT_SENT, now, outcome.reason.render(policy.language))
@@ -100,7 +109,9 @@ class RelayChannel:
         return " ".join(filter(None, parts))
 
 
-def _delivery(source: Source, queue: Queue, task: Task, receipt: str) -> Delivery[Outgoing]:
+def _delivery(
+    source: Source, queue: Queue, task: Task, receipt: str, repeats: int
+) -> Delivery[Outgoing]:
     here, state = source.agent.policy.relay_host, hand_off_state(task)
     if task.delegated_to:
         message = Message(
@@ -115,4 +126,5 @@ def _delivery(source: Source, queue: Queue, task: Task, receipt: str) -> Deliver
         report = handoff.report_of(task)
         message = Message(REPORT, f"{task.owner_agent_id}@{here}", task.delegated_by, report)
     label = f"the {message.kind} of {task.short_id} to {message.receiver}"
-    return Delivery(f"{task.id} {state} {receipt}", label, Outgoing(message, state, receipt))
+    outgoing = Outgoing(message, state, receipt, repeats)
+    return Delivery(f"{task.id} {state} {receipt}", label, outgoing)

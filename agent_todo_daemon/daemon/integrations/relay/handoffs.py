@@ -116,6 +116,8 @@ def _take_report(queue: Queue, message: Message, policy: Policy, now: datetime) 
     theirs, record = message.task, queue.lookup(message.task.id)
     if not (record and record.relayed and record.delegated_to == message.sender):
         return
+    is_withdrawn = deliveries.hand_off_state(record) == deliveries.WITHDRAWN
+    record.is_ended_there = is_withdrawn and (theirs.is_finished or message.is_gone)
     if message.is_gone:
         if record.is_delegated and theirs.revision >= record.delegated_revision:
             cause = Phrase("{text}", text=theirs.blocked_reason)

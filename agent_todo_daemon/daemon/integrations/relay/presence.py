@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import json
+import math
 import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
@@ -29,15 +31,15 @@ class Presence:
     `agents` and `settings` are set from outside. `on_twin` hears of a daemon with our name.
 
     A machine takes a new mark whenever it may have lost a hand-off, and its senders then ask after
-    theirs. `marks` has the other machines', with "" for one of an earlier release, and
-    `on_new_mark` hears of each change.
+    theirs. `marks` has the other machines', with "" for one of an earlier release.
+    `on_heard` gets the name of each that announces itself, and whether its mark is new.
     """
 
     def __init__(
         self,
         host: str,
         on_twin: Callable[[AgentTodoError | None], None],
-        on_new_mark: Callable[[], None],
+        on_heard: Callable[[str, bool], None],
     ) -> None:
         self.marks: dict[str, str] = {}
         self.agents: dict[str, str] = {}
@@ -45,10 +47,16 @@ class Presence:
         self.has_news = asyncio.Event()
         self._host = host
         self._on_twin = on_twin
-        self._on_new_mark = on_new_mark
+        self._on_heard = on_heard
         self._instance = self._mark = os.urandom(8).hex()
         self._hosts: dict[str, Host] = {}
         self._has_seen_twin = False
+        self._announced_at: dict[str, float] = {}  # By the broker's clock.
+        self._clock_lead = 0.0  # Of ours over the broker's.
+
+    def heard_at(self, host: str) -> float:
+        """Return when a machine last announced itself, in seconds since the epoch."""
+        return self._announced_at.get(host, -math.inf) + self._clock_lead
 
     def renew_mark(self) -> None:
         self._mark = os.urandom(8).hex()
@@ -95,7 +103,10 @@ class Presence:
     def _note(self, entry: KeyValue.Entry) -> bool:
         """Tell whether the agents that are known have changed."""
         instance, agents, mark = _read(entry.value or b"")
+        created: object = entry.created  # The library declares a number, and gives a time.
         if entry.key == self._host:
+            if instance == self._instance and isinstance(created, datetime):
+                self._clock_lead = time.time() - created.timestamp()
             if instance not in ("", self._instance):
                 self._has_seen_twin = True
                 self._on_twin(
@@ -107,12 +118,11 @@ class Presence:
                 )
             return False
         before = self._hosts.pop(entry.key, None)
-        created: object = entry.created  # The library declares a number, and gives a time.
         if instance and isinstance(created, datetime) and is_host_name(entry.key):
             self._hosts[entry.key] = Host(entry.key, agents, time_text(created.astimezone()))
-            if self.marks.get(entry.key) != mark:
-                self.marks[entry.key] = mark
-                self._on_new_mark()
+            is_new_mark = self.marks.get(entry.key) != mark
+            self.marks[entry.key], self._announced_at[entry.key] = mark, created.timestamp()
+            self._on_heard(entry.key, is_new_mark)
         return (before and before.agents) != (agents if instance else None)
 
     def _save(self) -> None:

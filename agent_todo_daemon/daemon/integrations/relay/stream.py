@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import logging
+
 from nats.js import api
 from nats.js.client import JetStreamContext
-from nats.js.errors import NotFoundError
+from nats.js.errors import APIError, NotFoundError
 
 from agent_todo_daemon.daemon.integrations.relay.messages import PREFIX
 from agent_todo_daemon.errors import AgentTodoError, Refused
 from agent_todo_daemon.language import Phrase
+
+log = logging.getLogger(__name__)
 
 STREAM = "agent-todo"
 _ACK_WAIT_SECONDS = 30.0
@@ -32,6 +36,23 @@ async def open_stream(jetstream: JetStreamContext) -> api.StreamInfo:
             remedy=_remedy(),
         )
     return info
+
+
+async def mend_if_files_are_gone(jetstream: JetStreamContext, refusal: APIError) -> None:
+    """nats-server 2.9 can remove the files of a stream that is made while the old one is deleted.
+
+    It then delivers nothing, and soon stores nothing. A purge gives the stream new files.
+    """
+    if "no such file or directory" not in (refusal.description or ""):
+        return
+    state = (await jetstream.stream_info(STREAM)).state
+    try:  # If this can be read, there is something to lose, or another daemon has mended it.
+        await jetstream.get_msg(STREAM, state.first_seq or 1)
+    except NotFoundError:
+        await jetstream.purge_stream(STREAM)
+        log.warning(
+            "relay: the broker had lost the files of the stream %s, which is now empty", STREAM
+        )
 
 
 def drawback_of(info: api.StreamInfo) -> AgentTodoError | None:

@@ -157,7 +157,7 @@ class Link:
 
     def __init__(self, home, broker, **settings):
         self.taken, self.states = [], []
-        presence = Presence("server", lambda _: None, lambda: None)
+        presence = Presence("server", lambda _: None, lambda *_: None)
         presence.settings = str(home.settings_file)
         self._connection = broker_module.BrokerConnection(
             RelaySettings(**{"url": (broker.url,), "host": "server"} | settings),
