@@ -1,13 +1,23 @@
 import itertools
+import os
 from collections import Counter
 
+from agent_todo_daemon.core.queue import FINISHED_KEPT
 from tests.support.home import wait_for
 
-HAND_OFFS, BATCH = 180, 15  # Enough to fill the archives, and to kill each side four times.
+# `make test` kills the broker and each daemon once, and `make faults` four times.
+KILLS, BATCH = (12, 15) if "FAULT_KILLS" in os.environ else (3, 6)
+HAND_OFFS = KILLS * BATCH
+# With these as a queue's newest, each task is archived as soon as it may be.
+NEWEST = [
+    {"id": f"newest-{number}", "status": "done", "completed_at": "2999-01-01T00:00:00+00:00"}
+    for number in range(FINISHED_KEPT)
+]
 
 
 def every_task(ws):
-    return ws("list", "--json").json + ws("list", "--archived", "--json").json
+    tasks = ws("list", "--json").json + ws("list", "--archived", "--json").json
+    return [task for task in tasks if not task["id"].startswith("newest")]
 
 
 def events(task, name):
@@ -18,6 +28,8 @@ def test_every_task_runs_and_every_result_returns_once_while_all_are_killed_in_t
     desk, server, broker
 ):
     coder, reviewer = desk["coder"], server["reviewer"]
+    coder.store(*NEWEST)
+    reviewer.store(*NEWEST)
     desk.start()
     server.start()
     runs = Counter()
@@ -32,7 +44,7 @@ def test_every_task_runs_and_every_result_returns_once_while_all_are_killed_in_t
 
     sent = {}
     victims = itertools.cycle([broker, server, desk])
-    for batch in range(HAND_OFFS // BATCH):
+    for batch in range(KILLS):
         victim = next(victims)
         for number in range(BATCH):
             title = f"task {batch}.{number}"
@@ -49,6 +61,7 @@ def test_every_task_runs_and_every_result_returns_once_while_all_are_killed_in_t
 
     wait_for(all_are_back, timeout=90)
     wait_for(lambda: broker.messages_held() == 0)
+    wait_for(lambda: len(reviewer("list", "--archived", "--json").json) == HAND_OFFS)
     assert runs == dict.fromkeys(sent, 1)
     assert Counter(task["id"] for task in every_task(reviewer)) == dict.fromkeys(sent, 1)
     records = [task for task in every_task(coder) if task["id"] in sent]
