@@ -1,3 +1,4 @@
+import gc
 import os
 import time
 
@@ -7,7 +8,10 @@ from hypothesis.internal.conjecture import providers
 
 from agent_todo_daemon.agents.agent import Agent
 from tests.support.clock import Clock
+from tests.support.folders import tmp_path
 from tests.support.home import Home
+
+__all__ = ["tmp_path"]
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -22,8 +26,11 @@ OUTSIDE_INFLUENCES = (
     "NOTIFY_",
     "WATCHDOG_",
     "DBUS_",
-    "PYTHONDONTWRITEBYTECODE",  # Each of the many processes would compile the package anew.
 )
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Else each full collection would go through every module and test again.
 
 
 @pytest.fixture(autouse=True)

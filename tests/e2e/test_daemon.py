@@ -361,7 +361,8 @@ def test_the_notify_protocol(home, is_abstract):
         manager.bind(f"\0{folder}" if is_abstract else f"{folder}/notify")
         manager.settimeout(20)
         address = f"@{folder}" if is_abstract else f"{folder}/notify"
-        daemon = home.daemon(env={"NOTIFY_SOCKET": address, "WATCHDOG_USEC": "900000"})
+        env = {"NOTIFY_SOCKET": address, "WATCHDOG_USEC": "900000"}
+        daemon = home.daemon(env=env, is_forked=False)
 
         def next_other_than_ping():
             return next(m for m in iter(lambda: manager.recv(4096), None) if m != b"WATCHDOG=1")

@@ -1,16 +1,16 @@
 import itertools
 import shutil
-import subprocess
-import sys
 
 import pytest
 
 from tests.faults.ledger import Ledger
+from tests.support.forks import run_python
 from tests.support.home import run
 
 # At the chosen write or rename, the process dies or finds the disk full from then on.
 FAULTY = """
 import os, resource, sys
+sys.dont_write_bytecode = True
 from agent_todo_daemon.cli.main import run
 fault, left = sys.argv.pop(1), int(sys.argv.pop(1))
 def watch(event, arguments):
@@ -46,10 +46,7 @@ def test_a_fault_at_each_write_of_a_hand_off_and_its_archiving(home, tmp_path, f
         }
         ledger.results.clear()
         ledger.events.clear()
-        command = [sys.executable, "-B", "-c", FAULTY, fault, str(number), *arguments]
-        ended = subprocess.run(
-            [*command, "--agent", name, "--json"], capture_output=True, text=True
-        )
+        ended = run_python(FAULTY, fault, number, *arguments, "--agent", name, "--json")
         assert "Traceback" not in ended.stderr
         if ended.returncode == 0:
             ledger.note(name, arguments, ended.stdout)

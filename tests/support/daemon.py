@@ -5,11 +5,11 @@ import fcntl
 import os
 import signal
 import subprocess
-import sys
 from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
 
+from tests.support.forks import START_DAEMON, start_python
 from tests.support.home import SCRIPTS, wait_for
 
 # Source text to run before the daemon starts. These change its surroundings, not its logic.
@@ -17,7 +17,6 @@ QUICK_SWEEPS = "from agent_todo_daemon.daemon import loop; loop.SWEEP_SECONDS = 
 NO_SWEEPS = "from agent_todo_daemon.daemon import loop; loop.SWEEP_SECONDS = 3600"
 NO_EVENTS = "from watchdog.observers.api import EventEmitter as E; E.queue_event = lambda *_: None"
 QUICK_RETRIES = "from agent_todo_daemon.daemon import faults; faults.SHORTEST_RETRY = 0.05"
-_START = "from agent_todo_daemon.cli.daemon import main; raise SystemExit(main())"
 
 
 def without_roots_rights():
@@ -28,19 +27,18 @@ def without_roots_rights():
 
 
 class Daemon:
-    def __init__(self, log_path, arguments, first=(), env=None, **options):
-        program = [SCRIPTS / "agent-todo-daemon"]
-        if first:
-            program = [sys.executable, "-c", "\n".join([*first, _START])]
+    """Unless it is forked or has source to run first, it is the installed program."""
+
+    def __init__(self, log_path, arguments, first=(), env=None, is_forked=False, **options):
+        source, env = "\n".join([*first, START_DAEMON]), os.environ | (env or {})
         self._log_path = log_path
         with log_path.open("wb") as log:
-            self.process = subprocess.Popen(
-                [*program, *arguments],
-                stdout=log,
-                stderr=log,
-                env=os.environ | (env or {}),
-                **options,
-            )
+            options |= {"stdout": log, "stderr": log, "env": env}
+            if is_forked or first:
+                self.process = start_python(source, arguments, **options)
+            else:
+                program = SCRIPTS / "agent-todo-daemon"
+                self.process = subprocess.Popen([program, *arguments], **options)
 
     @property
     def log(self):

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent_todo_daemon.cli.main import main
+from tests.support.forks import START_DAEMON, run_python
 
 ROOT = Path(__file__).parents[2]
 CASES = ROOT / "tests" / "cases"
@@ -77,16 +78,24 @@ def in_this_process(program, arguments, status):
     return Result(exit_status, out.getvalue(), err.getvalue())
 
 
-def run(*arguments, status=0, **options):
+def run(program, *arguments, status=0, **options):
     """Run a real process. Our own programs are found by name."""
-    program = SCRIPTS / arguments[0] if str(arguments[0]).startswith("agent-todo") else arguments[0]
-    done = subprocess.run(
-        [program, *map(str, arguments[1:])],
-        capture_output=True,
-        encoding="utf-8",
-        timeout=options.pop("timeout", 120),
-        **options,
+    options.setdefault("timeout", 120)
+    if program == "agent-todo-daemon":
+        return run_forked(START_DAEMON, *arguments, status=status, **options)
+    path = SCRIPTS / program if str(program).startswith("agent-todo") else program
+    command = [path, *map(str, arguments)]
+    return _checked(
+        subprocess.run(command, capture_output=True, encoding="utf-8", **options), status
     )
+
+
+def run_forked(source, *arguments, status=0, **options):
+    """Run Python source in a real process that has the daemon imported."""
+    return _checked(run_python(source, *arguments, **options), status)
+
+
+def _checked(done, status):
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return Result(done.returncode, done.stdout, done.stderr)
@@ -181,12 +190,11 @@ class Home:
         launcher.chmod(0o755)
         return launcher
 
-    def daemon(self, *arguments, ready="INFO ready", **options):
+    def daemon(self, *arguments, ready="INFO ready", is_forked=True, **options):
         from tests.support.daemon import Daemon
 
-        self._daemons.append(
-            Daemon(self.path / f"daemon-{len(self._daemons)}.log", arguments, **options)
-        )
+        log = self.path / f"daemon-{len(self._daemons)}.log"
+        self._daemons.append(Daemon(log, arguments, is_forked=is_forked, **options))
         return self._daemons[-1].wait_until(ready)
 
     def stop_daemons(self):

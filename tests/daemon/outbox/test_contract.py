@@ -1,12 +1,11 @@
 """What holds for every channel, in a real daemon."""
 
-import sys
-
 import pytest
 
 from tests.daemon.outbox.receivers import Alerts, Chat, Forum, Relay
 from tests.support.daemon import QUICK_RETRIES
-from tests.support.home import run, todo, wait_for
+from tests.support.forks import START_DAEMON
+from tests.support.home import run, run_forked, todo, wait_for
 
 # Source text to run before the daemon starts.
 SLOW_RETRIES = "from agent_todo_daemon.daemon import faults; faults.SHORTEST_RETRY = 3600"
@@ -24,7 +23,6 @@ LOGGING_REFUSALS = WATCHING.format(
     action="isinstance(outcome, Retry) and os.write(2, b'turned down ')"
 )
 DYING_ONCE_SENT = WATCHING.format(action="isinstance(outcome, Sent) and os._exit(9)")
-ONCE = "from agent_todo_daemon.cli.daemon import main; raise SystemExit(main(['--once']))"
 
 
 @pytest.fixture(params=[Alerts, Forum, Relay, Chat], ids=lambda kind: kind.__name__.lower())
@@ -77,7 +75,7 @@ def test_once_delivers_and_acknowledges_so_that_the_next_run_sends_nothing(recei
 
 def test_a_crash_before_the_acknowledgement_doubles_nothing(home, receiver):
     receiver.owe("the news")
-    run(sys.executable, "-c", f"{DYING_ONCE_SENT}\n{ONCE}", status=9)
+    run_forked(f"{DYING_ONCE_SENT}\n{START_DAEMON}", "--once", status=9)
     wait_for(lambda: receiver.count("the news"))
     assert receiver.is_owed()
     home.daemon()

@@ -1,8 +1,8 @@
 import json
-import sys
 
 from tests.support.daemon import NO_SWEEPS, QUICK_RETRIES
-from tests.support.home import run
+from tests.support.forks import START_DAEMON
+from tests.support.home import run, run_forked
 
 
 class Scene:
@@ -62,5 +62,4 @@ def dying_after(method):
 
 
 def once_with(prelude, status):
-    start = "from agent_todo_daemon.cli.daemon import main; raise SystemExit(main(['--once']))"
-    run(sys.executable, "-c", f"{prelude}\n{start}", status=status)
+    run_forked(f"{prelude}\n{START_DAEMON}", "--once", status=status)
