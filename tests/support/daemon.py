@@ -15,7 +15,10 @@ from tests.support.home import SCRIPTS, wait_for
 # Source text to run before the daemon starts. These change its surroundings, not its logic.
 QUICK_SWEEPS = "from agent_todo_daemon.daemon import loop; loop.SWEEP_SECONDS = 0.1"
 NO_SWEEPS = "from agent_todo_daemon.daemon import loop; loop.SWEEP_SECONDS = 3600"
-NO_EVENTS = "from watchdog.observers.api import EventEmitter as E; E.queue_event = lambda *_: None"
+NO_EVENTS = """
+from agent_todo_daemon.daemon.loop import Daemon
+del Daemon._file_changed  # This fails if it has been renamed.
+Daemon._file_changed = lambda *_: None"""
 QUICK_RETRIES = "from agent_todo_daemon.daemon import faults; faults.SHORTEST_RETRY = 0.05"
 
 
