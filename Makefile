@@ -11,8 +11,9 @@ run: .venv/installed
 demo: .venv/installed-web
 	@exec $(BIN)/python -m demo $(ARGS)
 
+# More workers than cores, since many tests mostly wait.
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n 4 $(ARGS)
+	$(BIN)/pytest -q -n 6 --dist worksteal $(ARGS)
 
 # These need Node 24.16, or 26.1 and later.
 test-openclaw: .venv/installed-dev .openclaw-test/2026.9.6/installed .openclaw-test/2026.3.24/installed \
