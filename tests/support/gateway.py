@@ -34,7 +34,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
 from tests.support.home import free_port, wait_for
-from tests.support.openclaw import StandIn
+from tests.support.openclaw import Entrance, StandIn
 from tests.support.script import Exec, Refuse, Script
 
 NEW, OLD = "2026.9.6", "2026.3.24"
@@ -107,7 +107,7 @@ class StandInGateway:
             self.answers |= {"tasks.list": self._list_commands, "tasks.cancel": self._cancel}
         self._home, self._server_options = home, server_options
         self._workspaces, self._runs, self._commands = None, {}, []
-        self._server = None
+        self._server, self._entrance = None, Entrance(self._serve)
         self.start()
 
     def __enter__(self):
@@ -115,6 +115,7 @@ class StandInGateway:
 
     def __exit__(self, *_):
         self.kill()
+        self._entrance.close()
         for command in self._commands:
             self._end(command)
 
@@ -125,7 +126,7 @@ class StandInGateway:
     def agents(self, *ids, hide_token=False, **more):
         """Write OpenClaw's config, with `more` at its top, and return the agents' workspaces."""
         self.program = StandIn(self._home, self.version)
-        self.program.pass_calls_to(self)
+        self.program.pass_calls_to(self, self._entrance)
         workspaces = self._home.agents(*ids)
         self._workspaces = {name: ws.path for name, ws in zip(ids, workspaces, strict=True)}
         self.configure(hide_token, **more)
@@ -149,8 +150,7 @@ class StandInGateway:
         self._booted_at = _now()
         self._server = serve(
             self._serve,
-            "127.0.0.1",
-            self.port,
+            sock=wait_for(self._listen),
             logger=_QUIET,
             max_size=None,
             **self._server_options,
@@ -191,6 +191,11 @@ class StandInGateway:
         """Begin a turn as a person's message in a chat would."""
         params = {"sessionKey": session, "message": message}
         self._launch(_Turn(str(uuid.uuid4()), params))
+
+    def _listen(self):
+        """A child that is just being started has a copy of the old socket, for a moment."""
+        with suppress(OSError):
+            return socket.create_server(("127.0.0.1", self.port))
 
     def _serve(self, client):
         nonce = str(uuid.uuid4())

@@ -1,6 +1,10 @@
 """A stand-in for the `openclaw` program. Its answers have the shapes of the real one's."""
 
 import json
+import socket
+import socketserver
+import threading
+from contextlib import suppress
 
 from tests.support.home import write
 
@@ -21,17 +25,19 @@ if is_down:
     print(json.dumps({"ok": False, "error": {"message": "Gateway not reachable"}}))
     sys.exit(1)
 if "call" in arguments and (state / "gateway").exists():
-    from websockets.sync.client import connect
+    import socket
 
-    url, token = (state / "gateway").read_text().split()
+    port, token = (state / "gateway").read_text().split()
     method = arguments[arguments.index("call") + 1]
     given = arguments[arguments.index("--params") + 1] if "--params" in arguments else "{}"
     try:
-        with connect(url, proxy=None, max_size=None) as socket:
+        with socket.socket() as link, link.makefile("rb") as lines:
+            link.connect(("127.0.0.1", int(port)))
             hello = {"auth": {"token": token}, "scopes": ["operator.admin"]}
             for number, (name, params) in enumerate([("connect", hello), (method, json.loads(given))]):
-                socket.send(json.dumps({"type": "req", "id": number, "method": name, "params": params}))
-                answer = next(f for f in map(json.loads, socket) if f.get("id") == number)
+                request = {"type": "req", "id": number, "method": name, "params": params}
+                link.sendall(json.dumps(request).encode() + b"\\n")
+                answer = next(f for f in map(json.loads, lines) if f.get("id") == number)
         error = answer.get("error") and answer["error"] | {"type": "gateway_request_error"}
     except Exception:
         error = {"type": "gateway_transport_error", "message": "gateway closed (1006)"}
@@ -72,12 +78,47 @@ class StandIn:
         rows = [{"id": name, "workspace": str(path)} for name, path in workspaces.items()]
         write(self.state / "roster", json.dumps(rows))
 
-    def pass_calls_to(self, gateway):
+    def pass_calls_to(self, gateway, entrance):
         """Have `gateway call` reach a stand-in gateway, with credentials that only it knows."""
         write(self.state / "version", gateway.version)
-        write(self.state / "gateway", f"ws://127.0.0.1:{gateway.port} {gateway.token}")
+        write(self.state / "gateway", f"{entrance.server_address[1]} {gateway.token}")
 
     @property
     def calls(self):
         lines = (self.state / "calls").read_text().splitlines(keepends=True)
         return [json.loads(line) for line in lines if line.endswith("\n")]
+
+
+class Entrance(socketserver.ThreadingTCPServer):
+    """Where the program reaches a stand-in gateway, with one frame on each line.
+
+    Importing a WebSocket library would make each call four times as costly.
+    """
+
+    daemon_threads = True
+    request_queue_size = 128
+
+    def __init__(self, serve):
+        super().__init__(("127.0.0.1", 0), lambda link, *_: serve(_Client(link)))
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
+
+
+class _Client:
+    """What the gateway uses of a WebSocket connection."""
+
+    def __init__(self, link):
+        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.socket = link
+        self._sending = threading.Lock()
+
+    def send(self, frame):
+        with self._sending, suppress(OSError):
+            self.socket.sendall(frame.encode() + b"\n")
+
+    def __iter__(self):
+        with suppress(OSError), self.socket.makefile("rb") as lines:
+            yield from (line for line in lines if line.endswith(b"\n"))
