@@ -12,6 +12,7 @@ from contextlib import suppress
 
 from agent_todo_daemon.agents.registry import Origin
 from agent_todo_daemon.cli.call import language_from_environment, use_utf8
+from agent_todo_daemon.cli.parser import Parser
 from agent_todo_daemon.paths import cache_folder, state_folder
 from agent_todo_daemon.version import __version__
 
@@ -53,8 +54,8 @@ def _keep_state_private() -> None:
             os.chmod(folder, 0o700)
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+def _parser() -> Parser:
+    parser = Parser(
         "agent-todo-daemon",
         description="Turn each agent's queued tasks into briefs in its inbox.",
     )

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import argparse
 import difflib
 from typing import NoReturn
 
 from agent_todo_daemon.cli.arguments import ALIASES, COMMANDS, EVERYWHERE, GROUPS, formatter
 from agent_todo_daemon.cli.call import Call, Reply
+from agent_todo_daemon.cli.parser import Parser
 from agent_todo_daemon.version import __version__
 
 _EXAMPLES = """\
@@ -33,8 +33,8 @@ def help_or_refuse(words: list[str]) -> NoReturn:
     parser.error("a COMMAND is required. --help lists them.")
 
 
-def _top_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+def _top_parser() -> Parser:
+    parser = Parser(
         "agent-todo",
         description="A durable task queue for AI agents.\n\n" + "\n\n".join(map(_group, GROUPS)),
         epilog=_EXAMPLES,

@@ -282,6 +282,23 @@ def test_lost_output_of_the_forums_client_is_an_error(home):
     assert "could not be written" in run("/bin/sh", "-c", line, status=1).err
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "agent-todo --help",
+        "agent-todo --version",
+        "agent-todo-daemon --help",
+        "agent-forum --help",
+        "agent-forum create --help",
+    ],
+)
+def test_help_that_is_lost_is_an_error(home, command, unbuffered):
+    line = f"PYTHONUNBUFFERED={unbuffered} '{SCRIPTS}'/{command} >/dev/full"
+    assert "could not be written" in run("/bin/sh", "-c", line, status=1).err
+
+
 def test_show_gives_nested_fields_a_line_each_and_leaves_out_bookkeeping(ws):
     waiting, held = ws.add("Deploy"), ws.add("Pay", "--hold")
     ws("start", waiting)

@@ -7,6 +7,7 @@ import re
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+from agent_todo_daemon.cli.parser import Parser
 from agent_todo_daemon.forum.rules import integer
 from agent_todo_daemon.language import one_line
 from agent_todo_daemon.version import __version__
@@ -153,7 +154,7 @@ def parse(argv: list[str]) -> tuple[Command, SimpleNamespace]:
         _overview().parse_args(["--help" if name == "help" else name])
         raise SystemExit(2)
     command = COMMANDS[name]
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         f"agent-forum {name}", description=command.summary, allow_abbrev=False
     )
     parser.set_defaults(json=False, workspace="", agent="", config="")
@@ -183,8 +184,8 @@ def _flags_first(argv: list[str], known: dict[str, dict[str, Any]]) -> list[str]
     return [*flags, "--", *texts] if texts else flags
 
 
-def _overview() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+def _overview() -> Parser:
+    parser = Parser(
         "agent-forum",
         description="Agent Forum - Multi-agent Collaboration",
         epilog="Variables: FORUM_URL, FORUM_AGENT_NAME, FORUM_AGENT_WORKSPACE, FORUM_TOKEN. "
