@@ -95,9 +95,13 @@ def _daemons_faults(
 ) -> list[Finding]:
     """What the daemon has met in a queue, we have just looked at ourselves."""
     known = [str(finding.error) for finding in found]
+    settings = loaded.registry.origin.settings
+    faults = standing_faults(settings, is_running)
+    if not is_running and loaded.settings.alerts:  # To stop the daemon does not get an alert sent.
+        faults += [text for text in standing_faults(settings) if text.startswith("alert ")]
     return [
         Finding(AgentTodoError("{text}", text=text))
-        for text in standing_faults(loaded.registry.origin.settings, is_running)
+        for text in faults
         if not any(map(text.endswith, known)) and not (is_repaired and "doctor --repair" in text)
     ]
 

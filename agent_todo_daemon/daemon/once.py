@@ -5,7 +5,8 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable
 
-from agent_todo_daemon.agents.instance import DaemonLock
+from agent_todo_daemon.agents.daemon_status import save_faults
+from agent_todo_daemon.agents.instance import DaemonLock, running_daemon
 from agent_todo_daemon.agents.registry import Origin
 from agent_todo_daemon.daemon.base_loop import BaseLoop
 
@@ -36,17 +37,28 @@ class Once(BaseLoop):
         while not self._is_stopping:
             self._context.slots.open()  # Another `--once` may have given a slot back.
             self._reconcile(dict.fromkeys(self._what_is_due()))
-            for reconciler in self._reconcilers:  # A hand-off may have come after its turn.
-                if reconciler.changes.has_new_queue():
-                    self._pass_in(0, reconciler.agent.workspace)
+            for workspace, reconciler in self._reconcilers.by_workspace.items():
+                # Work may end without asking for a pass, and a hand-off may come after its turn.
+                has_ended = workspace in self._busy and not (
+                    reconciler.is_busy or self._background.has_jobs_for(workspace)
+                )
+                if has_ended or reconciler.changes.has_new_queue():
+                    self._pass_in(0, workspace)
             if self._seconds_until_due() and not self._busy:
                 break
             self._take_calls(min(self._seconds_until_due(), _SWEEP_SECONDS))
-        self._save_faults()
+        if not self._context.only_task:  # That sends nothing, so it cannot know what is at fault.
+            self._save_faults()
         self._shut_down()
         unsent = [line for line in self._context.outbox.faults() if not line.startswith("alert")]
         faults = [*self._context.loaded.faults, *self._integrations.faults(), *unsent]
         return 1 if faults or self._reconcilers.faults() else 0
+
+    def _save_faults(self) -> None:
+        """These outdate what the last daemon left."""
+        super()._save_faults()
+        if not running_daemon(settings := self._context.loaded.registry.origin.settings):
+            save_faults(settings, [])
 
     def _reconcile(self, workspaces: Iterable[str]) -> None:
         for workspace in workspaces:

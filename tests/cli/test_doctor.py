@@ -152,6 +152,23 @@ def test_an_alert_that_is_stuck_is_a_fault_until_it_is_sent(home, has_daemon):
         faults_become(0)
 
 
+@pytest.mark.parametrize("end", ["stop", "kill"])
+def test_a_stuck_alert_stays_a_fault_when_the_daemon_has_ended(home, end):
+    (ws,) = home.agents("main")
+    ws.add("Late", "--deadline", "2020-01-01")
+    with Webhook() as hook:
+        hook.is_failing = True
+        home.settings(f"alerts: ['{hook.url}']")
+        daemon = home.daemon()
+        wait_for(lambda: standing_faults(str(home.settings_file)))
+        getattr(daemon, end)()
+        run("agent-todo-daemon", "--once", "--only", "no-task", ws.path)  # As `doctor --wake`.
+        assert "An alert did not reach" in todo("doctor", status=1).out
+        hook.is_failing = False
+        run("agent-todo-daemon", "--once")
+        todo("doctor", status=0)
+
+
 def test_an_unresolved_workspace_cannot_be_reached(home):
     home.openclaw("{agents: {list: [{id: 'main'}, {id: 'lost', workspace: 'relative'}]}}")
     assert "- agent lost: ⚠️ no brief can reach it: its workspace" in todo("doctor", status=1).out

@@ -8,9 +8,10 @@ from typing import Any
 
 from agent_todo_daemon import async_thread
 from agent_todo_daemon.agents.discovery import LoadedConfig
+from agent_todo_daemon.crashes import as_known
 from agent_todo_daemon.openclaw.config import Config
 from agent_todo_daemon.openclaw.gateway.client import Gateway, Installation
-from agent_todo_daemon.openclaw.gateway.errors import GatewayError, Rejected
+from agent_todo_daemon.openclaw.gateway.errors import Rejected
 from agent_todo_daemon.runtimes.base import Report, Run, RunRequest
 from agent_todo_daemon.runtimes.openclaw.run import OpenClawRun
 from agent_todo_daemon.runtimes.openclaw.sessions import is_ours, main_session, task_session
@@ -84,7 +85,8 @@ class OpenClawRuntime:
                 await self.gateway.request_as_admin("sessions.delete", {"key": session})
             except Rejected:
                 continue
-            except GatewayError:
+            except Exception as error:  # `done` is waited for, whatever goes wrong.
+                as_known(error)
                 break
             gone.append(session)
         done(gone)
