@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator
 from itertools import chain
 
@@ -82,7 +83,7 @@ def why(call: Call) -> Reply:
 
     queue = queries.settled(call.agent)
     task = queue.find(call.args.id)
-    text = call.say(explain(queue, task, call.agent.policy, call.agent.now()))
+    text = call.say(explain(queue, task, call.agent.policy, call.agent.now(), _as_typed(call)))
     if held := hindrance_of(call.agent, queue, task):
         text += f" {call.say(held)}"
     return Reply(all_fields(task) | {"why": text}, text)
@@ -93,6 +94,15 @@ def report(call: Call) -> Reply:
     task = queue.find(call.args.id)
     text = render_report(task, call.report_language, _waiting(call, queue, task))
     return Reply(all_fields(task) | {"report": text}, text)
+
+
+def _as_typed(call: Call) -> str:
+    """A remedy without the flags that picked this queue would act on another agent's."""
+    words = ["agent-todo"]
+    for flag in ("config", "agent", "workspace"):
+        if value := getattr(call.args, flag):
+            words += [f"--{flag}", value]
+    return shlex.join(words)
 
 
 def _is_wanted(value: str, wanted: list[str]) -> bool:

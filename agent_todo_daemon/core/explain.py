@@ -25,38 +25,47 @@ from agent_todo_daemon.core.task import Status, Task
 from agent_todo_daemon.language import Phrase
 
 
-def explain(queue: Queue, task: Task, policy: Policy, now: datetime) -> Phrase:
-    """Return one sentence. The queue must have been settled."""
+def explain(
+    queue: Queue, task: Task, policy: Policy, now: datetime, command: str = "agent-todo"
+) -> Phrase:
+    """Return one sentence. The queue must have been settled, and `command` must reach it."""
     if task.is_finished:
         return Phrase(
             "Task {id} is {status}, and waits for nothing.", id=task.short_id, status=task.status
         )
     if task.is_stranded:
         state = Phrase("is blocked ({reason})", reason=task.blocked_reason)
-        cure = Phrase("`agent-todo move {id} --to-agent ID` hands it to another", id=task.short_id)
+        cure = Phrase(
+            "`{command} move {id} --to-agent ID` hands it to another",
+            command=command,
+            id=task.short_id,
+        )
     elif task.is_delegated:
-        state, cure = _delegated(queue, task, now)
+        state, cure = _delegated(queue, task, now, command)
     elif task.status == Status.BLOCKED:
         state = Phrase(
             "is blocked ({reason})", reason=task.blocked_reason or Phrase("no reason given")
         )
-        cure = Phrase("`agent-todo unblock {id}` frees it", id=task.short_id)
+        cure = Phrase("`{command} unblock {id}` frees it", command=command, id=task.short_id)
     elif task.status == Status.RUNNING:
         state, cure = _running(task, policy, now)
     elif reason := waits_for(queue, task, now):
-        state, cure = Phrase("waits because {reason}", reason=reason), _cure(queue, task, now)
+        state, cure = (
+            Phrase("waits because {reason}", reason=reason),
+            _cure(queue, task, now, command),
+        )
     else:
-        state, cure = _ready(queue, task, policy, now)
+        state, cure = _ready(queue, task, policy, now, command)
     return Phrase("Task {id} {state}; {cure}.", id=task.short_id, state=state, cure=cure)
 
 
-def _delegated(queue: Queue, record: Task, now: datetime) -> tuple[Phrase, Phrase]:
+def _delegated(queue: Queue, record: Task, now: datetime, command: str) -> tuple[Phrase, Phrase]:
     agent = record.delegated_to
     if reason := is_held_back(queue, record, now):
         state = Phrase(
             "is delegated to {agent}, but held back because {reason}", agent=agent, reason=reason
         )
-        return state, _cure(queue, record, now)
+        return state, _cure(queue, record, now, command)
     if owes_delivery(record):
         state = Phrase("is delegated to {agent}, who does not have it yet", agent=agent)
         return state, Phrase("delivery is tried again, and `agent-todo doctor` names any fault")
@@ -73,7 +82,9 @@ def _delegated(queue: Queue, record: Task, now: datetime) -> tuple[Phrase, Phras
             return state, Phrase("an answer is on its way")
         if record.relayed:
             return state, Phrase(
-                "`agent-todo unblock {id} --note TEXT` answers it", id=record.short_id
+                "`{command} unblock {id} --note TEXT` answers it",
+                command=command,
+                id=record.short_id,
             )
         return state, Phrase(
             "`agent-todo --agent {agent} unblock {id}` frees it", agent=agent, id=record.short_id
@@ -115,13 +126,17 @@ def _running(task: Task, policy: Policy, now: datetime) -> tuple[Phrase, Phrase]
     )
 
 
-def _ready(queue: Queue, task: Task, policy: Policy, now: datetime) -> tuple[Phrase, Phrase]:
+def _ready(
+    queue: Queue, task: Task, policy: Policy, now: datetime, command: str
+) -> tuple[Phrase, Phrase]:
     if not policy.enabled:
         return Phrase("is ready, but the agent is disabled"), Phrase(
             "set `enabled: true` for it in the settings, or have it run `agent-todo start`"
         )
     if queue.is_paused:
-        return Phrase("is ready, but the agent is paused"), Phrase("`agent-todo resume` frees it")
+        return Phrase("is ready, but the agent is paused"), Phrase(
+            "`{command} resume` frees it", command=command
+        )
     if not policy.is_active(now):
         return (
             Phrase("is ready, but the agent's active hours are {hours}", hours=policy.active_hours),
@@ -130,19 +145,21 @@ def _ready(queue: Queue, task: Task, policy: Policy, now: datetime) -> tuple[Phr
     ahead = running_task(queue) or next_ready(queue, now)
     if ahead is None or ahead is task:
         return Phrase("is ready and next in line"), Phrase(
-            "the next claim or `agent-todo start` takes it"
+            "the next claim or `{command} start` takes it", command=command
         )
     state = Phrase("is ready, but behind {task}", task=describe(ahead))
     if ahead.is_started or task.chat:
         return state, Phrase("its turn can come when that one ends")
-    return state, Phrase("`agent-todo start {id}` takes it first", id=task.short_id)
+    return state, Phrase("`{command} start {id}` takes it first", command=command, id=task.short_id)
 
 
-def _cure(queue: Queue, task: Task, now: datetime) -> Phrase:
+def _cure(queue: Queue, task: Task, now: datetime, command: str) -> Phrase:
     """Follow the wait to its root, since the task next to this one may only be waiting too."""
     if waits_for_itself(queue, task):
         return Phrase(
-            "that is a cycle, which `agent-todo edit {id} --depends-on` can break", id=task.short_id
+            "that is a cycle, which `{command} edit {id} --depends-on` can break",
+            command=command,
+            id=task.short_id,
         )
     root, seen = task, {task.id}
     while (nearer := _first_in_the_way(queue, root, now)) and nearer.id not in seen:
@@ -152,17 +169,22 @@ def _cure(queue: Queue, task: Task, now: datetime) -> Phrase:
             break
     if root.shown_status == Status.BLOCKED:
         return Phrase(
-            "first {task} must be freed with `agent-todo unblock {id}`",
+            "first {task} must be freed with `{command} unblock {id}`",
+            command=command,
             task=describe(root),
             id=root.short_id,
         )
     if root.wait_since:
         return Phrase(
-            "that costs nothing, and `agent-todo unblock {id}` ends the wait now", id=root.short_id
+            "that costs nothing, and `{command} unblock {id}` ends the wait now",
+            command=command,
+            id=root.short_id,
         )
     if root.status == Status.PENDING and is_early(root, now):
         return Phrase(
-            "`agent-todo edit {id} --not-before now` ends the wait for that time", id=root.short_id
+            "`{command} edit {id} --not-before now` ends the wait for that time",
+            command=command,
+            id=root.short_id,
         )
     return Phrase("it can go on once {id} is done", id=root.short_id)
 
