@@ -16,6 +16,7 @@ SCRIPTS = Path(sys.executable).parent
 AGENT = Path(__file__).with_name("agent.py")
 AGENT_IDS = ("coder", "ops", "reviewer", "writer")
 BACKUP_LENGTH = 10  # In pieces of work.
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 SMOKE_TEST = "import os, sys; sys.exit(0 if os.path.exists('migrated') else 'no such table: users')"
 
 
@@ -66,12 +67,23 @@ def tell_story(home: Path, environment: dict[str, str], pace: float) -> None:
             time.sleep(0.1)
 
 
+def stop(number: int, frame: object) -> None:
+    """Only the first signal counts, since a second would cut the clearing up short."""
+    for each in STOP_SIGNALS:
+        signal.signal(each, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("python -m demo")
     parser.add_argument("--pace", type=float, default=3, help="seconds for each piece of work")
     pace = parser.parse_args().pace
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with tempfile.TemporaryDirectory(prefix="agent-todo-demo-") as folder:
+    for each in STOP_SIGNALS:
+        signal.signal(each, stop)
+    with (
+        suppress(KeyboardInterrupt),
+        tempfile.TemporaryDirectory(prefix="agent-todo-demo-") as folder,
+    ):
         home = Path(folder).resolve()
         # Nothing of the user's own, such as OpenClaw or its variables, is in reach.
         environment = {"HOME": str(home), "PATH": str(SCRIPTS), "TZ": os.environ.get("TZ", "")}
@@ -81,9 +93,9 @@ def main() -> None:
             daemon = subprocess.Popen([SCRIPTS / "agent-todo-daemon"], env=environment, stderr=log)
         try:
             print(f"Open the board at {board_address(daemon, home / 'log')}")
+            print("Each agent's line below is a run: one turn that the daemon gave it for a task.")
             print("Ctrl+C ends the demo, and removes all that it made.\n", flush=True)
-            with suppress(KeyboardInterrupt):
-                tell_story(home, environment, pace)
+            tell_story(home, environment, pace)
         finally:
             daemon.terminate()
             daemon.wait()

@@ -1,5 +1,6 @@
 import html
 import re
+import signal
 import subprocess
 import sys
 
@@ -30,6 +31,7 @@ def test_the_demo_shows_runs_a_question_a_wait_and_a_check_and_leaves_nothing(ho
         assert re.findall(r'class="badge[^>]*>([^<]+)', runs) == ["Done", "Check failed", "Waiting"]
     finally:
         demo.terminate()
+    wait_for(lambda: demo.send_signal(signal.SIGINT) or demo.poll() is not None)  # Impatiently.
     assert demo.wait(30) == 0
     assert "second attempt" in out.read_text()
     assert list(scratch.iterdir()) == []
