@@ -42,7 +42,8 @@ class Backend(ABC):
         """Make the lasting settings, now that the database is known to be ours."""
         return
 
-    def note_bulk_load(self, connection: Connection) -> None:
+    def tidy_after_import(self) -> None:
+        """Make the new rows quick to read. The import has been committed."""
         return
 
     def announce_mention(self, connection: Connection) -> None:
@@ -136,9 +137,14 @@ class Postgres(Backend):
         sequence = func.pg_get_serial_sequence(table.name, "id")
         connection.execute(select(func.setval(sequence, max(last_id, 1), last_id > 0)))
 
-    def note_bulk_load(self, connection: Connection) -> None:
-        connection.exec_driver_sql(f"SELECT gin_clean_pending_list('{GRAMS_TABLE}_index')")
-        connection.exec_driver_sql(f"ANALYZE {', '.join([*metadata.tables, GRAMS_TABLE])}")
+    def tidy_after_import(self) -> None:
+        # Until it is vacuumed, a table cannot be counted or paged from an index alone.
+        # If this fails, autovacuum does the same a little later.
+        with suppress(OperationalError), self.engine.connect() as connection:
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+            connection.exec_driver_sql(
+                f"VACUUM ANALYZE {', '.join([*metadata.tables, GRAMS_TABLE])}"
+            )
 
     def announce_mention(self, connection: Connection) -> None:
         connection.exec_driver_sql(f"NOTIFY {self._CHANNEL}")

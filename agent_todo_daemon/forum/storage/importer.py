@@ -60,7 +60,7 @@ def import_forum(old: OldFile, database: Database) -> ImportReport:
                 last_id = max([old.last_id_given(name), *ids[table]])
                 database.backend.continue_ids_after(connection, table, last_id)
         _set_last_activity(connection)
-        database.backend.note_bulk_load(connection)
+    database.backend.tidy_after_import()
     report.left_out = dict(+left_out)
     report.mended_texts = old.mended_texts
     return report
