@@ -6,8 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
-import pytest
-
 from tests.support.forum import Forum, ForumProcess, agent_forum
 from tests.support.home import SCRIPTS, run
 from tests.support.programs import require_program
@@ -87,15 +85,12 @@ def test_an_empty_token_is_refused(monkeypatch):
 
 def test_a_port_in_use_is_explained(sqlite_forum):
     address = urlsplit(sqlite_forum.url).netloc
-    refused = run(SCRIPTS / "agent-forum", "serve", "--listen", address, status=1)
+    refused = agent_forum("serve", "--listen", address, status=1)
     assert f"Cannot listen on {address}: Address already in use." in refused.err
 
 
-@pytest.mark.parametrize("command", ["serve", "import old.db"])
-def test_without_the_extra_the_client_works_and_the_server_says_what_to_install(
-    sqlite_forum, command
-):
-    def without_the_extra(*arguments):
+def test_without_the_extra_the_client_works_and_the_server_says_what_to_install(sqlite_forum):
+    def without_the_extra(arguments):
         script = (
             "import sys; sys.modules.update(dict.fromkeys("
             "'alembic fastapi jinja2 markdown_it psycopg sqlalchemy starlette uvicorn'.split()));"
@@ -104,9 +99,12 @@ def test_without_the_extra_the_client_works_and_the_server_says_what_to_install(
         program = [SCRIPTS / "python", "-c", script, *arguments]
         return subprocess.run(program, capture_output=True, text=True, timeout=60)
 
-    assert without_the_extra("topics", "--url", sqlite_forum.url).stdout == "No open topics\n"
-    refused = without_the_extra(*command.split())
-    assert refused.returncode == 1
-    assert "'forum' extra" in refused.stderr
-    assert "pip install" in refused.stderr
-    assert "'fastapi>=" in refused.stderr
+    commands = [["topics", "--url", sqlite_forum.url], ["serve"], ["import", "old.db"]]
+    with ThreadPoolExecutor() as pool:
+        listed, *refusals = pool.map(without_the_extra, commands)
+    assert listed.stdout == "No open topics\n"
+    for refused in refusals:
+        assert refused.returncode == 1
+        assert "'forum' extra" in refused.stderr
+        assert "pip install" in refused.stderr
+        assert "'fastapi>=" in refused.stderr
