@@ -4,6 +4,7 @@ import itertools
 import random
 import sqlite3
 import statistics
+import string
 import tempfile
 import time
 from collections.abc import Callable
@@ -26,11 +27,12 @@ ROUNDS, SEARCHES, WAKES = 500, 20, 20
 WRITERS, POSTS_EACH = 20, 50
 IDLE_SECONDS = 20
 TEXT = "The build passed on the second run, and the notes say what is left to check. " * 4
-CHINESE, CHINESE_EVERY = "周五之前请确认回滚方案。", 500
-QUERIES = {
-    "search": f"case-{REPLIES // 2}.",
-    "search, Chinese": "回滚",
-    "search, in every post": "build",
+CHINESE = "周五之前请确认回滚方案并通知值班同事检查日志。"
+# What a reply may have besides TEXT, and the share of replies that have it.
+EXTRAS = {
+    CHINESE: 0.002,
+    "Flaky migration timeouts blocked staging yesterday.": 0.03,
+    "Kubernetes deployment awaits approval.": 0.3,
 }
 
 
@@ -91,8 +93,38 @@ def _latency(server: ForumProcess) -> None:
     rounds = [[_seconds(request) for request in requests.values()] for _ in range(ROUNDS)]
     for name, seconds in zip(requests, zip(*rounds, strict=True), strict=True):
         _report(name, list(seconds))
-    for name, query in QUERIES.items():
-        _report(name, [_seconds(partial(forum.search, query)) for _ in range(SEARCHES)])
+    _searches(forum)
+
+
+def _searches(forum: ForumClient) -> None:
+    """The server caches matches, so each query is new to it, and is then sent once more."""
+    _, occasional, frequent = EXTRAS
+    kinds = {
+        "rare": [f"case-{REPLIES // 2 + n * 997}." for n in range(SEARCHES)],
+        "Chinese": [CHINESE[n : n + 2] for n in range(SEARCHES)],
+        "in 3% of posts": _parts_of_words(occasional),
+        "in 30% of posts": _parts_of_words(frequent),
+        "in every post": _parts_of_words(TEXT),
+        "two letters": [f"q{letter}" for letter in string.ascii_lowercase[:SEARCHES]],
+    }
+    for kind, queries in kinds.items():
+        first, again = [], []
+        for query in queries:
+            first.append(_seconds(partial(forum.search, query)))
+            forum.acting_as("agent-1").reply(1, query)  # The cached matches are now out of date.
+            again.append(_seconds(partial(forum.search, query)))
+        _report(f"search, {kind}", first)
+        _report("  again, after a reply", again)
+
+
+def _parts_of_words(text: str) -> list[str]:
+    """Return SEARCHES different parts of its words, the longest first."""
+    parts = {
+        word[start:end]
+        for word in text.lower().split()
+        for start, end in itertools.combinations(range(len(word) + 1), 2)
+    }
+    return sorted(parts, key=lambda part: (-len(part), part))[:SEARCHES]
 
 
 def _crowd(servers: list[ForumClient]) -> None:
@@ -159,6 +191,9 @@ def _write_history(path: Path) -> None:
     def member() -> int:
         return dice.randint(1, MEMBERS)
 
+    def extras() -> str:
+        return " ".join(text for text, share in EXTRAS.items() if dice.random() < share)
+
     first_unread = REPLIES - MEMBERS * UNREAD_MENTIONS_EACH
     topic_of = [dice.randint(1, TOPICS) for _ in range(REPLIES)]
     topic_ids = range(1, TOPICS + 1)
@@ -175,7 +210,7 @@ def _write_history(path: Path) -> None:
             (n, member()) for n in topic_ids for _ in range(3)
         ),
         "replies (topic_id, author_id, content, created_at)": (
-            (topic_id, member(), f"{TEXT}case-{n}.{'' if n % CHINESE_EVERY else CHINESE}")
+            (topic_id, member(), f"{TEXT}case-{n}. {extras()}")
             for n, topic_id in enumerate(topic_of)
         ),
         "notifications (member_id, type, topic_id, read, created_at)": (
