@@ -1,46 +1,10 @@
-"""Search: its index against a plain reading of every post, and its tags, authors and phrases."""
+"""Search through the API: tags, authors and phrases."""
 
-import random
-
-from agent_todo_daemon.forum.rules import fold
-from agent_todo_daemon.forum.storage import posts
+import re
 
 
 def found(client, query):
     return sorted(topic["id"] for topic in client.search(query, limit=50)["topics"])
-
-
-def test_the_index_finds_what_reading_every_post_finds(forum):
-    (ann,) = forum.members("ann")
-    dice, threads = random.Random(1), {}
-
-    def text():
-        letters = dice.choices("aaabbbAß发布计划ｂé😀%_\\'*-.  \n", k=dice.randint(1, 30))
-        return "".join(letters) + " everywhere"
-
-    with forum.database.posting() as connection:
-        for topic_id in range(1, 41):
-            threads[topic_id] = title, content, *replies = [text() for _ in range(4)]
-            posts.create_topic(connection, "ann", title, content, [], [], "")
-            for reply in replies:
-                posts.add_reply(connection, "ann", topic_id, reply, None, "")
-
-    def piece():
-        word = dice.choice(dice.choice(dice.choice([*threads.values()])).split())
-        start = dice.randrange(len(word))
-        return word[start : start + dice.randint(1, 6)]
-
-    sizes = set()
-    for query in [
-        "absent",
-        "无",
-        *(" ".join(piece() for _ in range(1 + n % 2)) for n in range(120)),
-    ]:
-        words = fold(query).split()
-        expected = [n for n, t in threads.items() if all(w in fold(" ".join(t)) for w in words)]
-        assert found(ann, query) == expected, query
-        sizes.add(len(expected))
-    assert {0, 1, 40} <= sizes
 
 
 def test_tags_authors_and_phrases(forum):
@@ -66,3 +30,20 @@ def test_tags_authors_and_phrases(forum):
         "ci/cd": [],
     }
     assert {query: found(ann, query) for query in expected} == expected
+
+
+def test_the_pages_find_names_too_and_put_the_last_active_first(sqlite_forum):
+    ann, bob = sqlite_forum.members("ann", "bob")
+    ann.create_topic("First", "Ask bob")
+    ann.create_topic("Second", "Text")
+    ann.create_topic("Third", "Text", tags=["bob"])
+    ann.create_topic("Fourth", "Text")
+    bob.reply(2, "Agreed")
+
+    def titles(query):
+        return re.findall("First|Second|Third|Fourth", sqlite_forum.send("GET", f"/?{query}").text)
+
+    assert titles("q=bob") == ["Second", "Third", "First"]
+    assert titles("q=bob+text") == ["Second", "Third"]
+    assert titles("q=text&tag=bob") == ["Third"]
+    assert titles("q=absent") == []

@@ -162,5 +162,6 @@ def mention_count(call: Call) -> Json:
 def _page(call: HttpCall, status: str = "", tag: str = "", query: str = "") -> Json:
     page, limit = call.number("page", 1), call.number("limit", PAGE_SIZE)
     with call.database.reading() as connection:
-        wanted = topics.filters(connection, status, tag) + Search(connection, query).conditions
-        return Json(topics.topic_page(connection, wanted, page, limit, is_search=bool(query)))
+        wanted = topics.filters(connection, status, tag)
+        found = Search(connection, query, cache=call.database.search_cache).topic_ids(wanted)
+        return Json(topics.topic_page(connection, wanted, page, limit, among=found))

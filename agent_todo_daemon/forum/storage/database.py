@@ -18,6 +18,7 @@ from agent_todo_daemon.errors import AgentTodoError, BadFile, StorageError
 from agent_todo_daemon.forum.storage.backends import backend_for
 from agent_todo_daemon.forum.storage.notifications import newest_mention_id
 from agent_todo_daemon.forum.storage.schema import VERSION_TABLE
+from agent_todo_daemon.forum.storage.search_cache import SearchCache
 
 
 class Database:
@@ -30,6 +31,7 @@ class Database:
     def __init__(self, location: str) -> None:
         self.backend = backend_for(location)
         self.name = self.backend.name
+        self.search_cache = SearchCache()
         self.on_mention: Callable[[], object] = lambda: None
         # Threads queue here, where they hold no connection and SQLite cannot starve one.
         self._turn = threading.Lock()

@@ -9,14 +9,14 @@ will not do: they find neither a part of a word nor a short Chinese one.
 from __future__ import annotations
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from sqlalchemy import (
     ARRAY,
-    ColumnElement,
     Connection,
+    FromClause,
     Integer,
     cast,
     column,
@@ -57,7 +57,7 @@ def index_posts(connection: Connection, posts: Sequence[Post]) -> None:
         folded = "\n".join(" ".join(fold(text).split()) for text in texts)
         place = {"id": post_id, "topic_id": topic_id, "reply_id": reply_id}
         rows.append(place | {"author_id": author_id, "folded": folded})
-        grams.append((post_id, _grams(folded)))
+        grams.append((post_id, _gram_numbers(folded)))
     connection.execute(insert(search_posts), rows)
     if connection.dialect.name == "sqlite":
         statement = f"INSERT INTO {GRAMS_TABLE} (rowid, grams) VALUES (?, ?)"
@@ -68,37 +68,49 @@ def index_posts(connection: Connection, posts: Sequence[Post]) -> None:
     connection.exec_driver_sql(statement, values)
 
 
-def may_contain(connection: Connection, term: str) -> list[ColumnElement[bool]]:
-    """Return a condition on `search_posts`, or none if the term is too short to have a gram."""
-    if not (grams := _grams(term)):
-        return []
+def grams_in(text: str) -> set[str]:
+    """Words of one or two ASCII characters have none."""
+    return {gram for word in text.split() for gram in _grams_of(word)}
+
+
+def posts_with(connection: Connection, grams: Iterable[str]) -> FromClause:
+    """Return the rows of `search_posts` that have all of these grams, and perhaps a few others."""
+    numbers = set(map(_number, grams))
     index = table(GRAMS_TABLE, column("rowid"), column("grams"), column(GRAMS_TABLE))
     if connection.dialect.name == "sqlite":
-        has_all = index.c[GRAMS_TABLE].match(" ".join(grams))
+        has_all = index.c[GRAMS_TABLE].match(" ".join(numbers))
     else:
-        has_all = index.c.grams.bool_op("@>")(cast(literal(_as_array(grams)), ARRAY(Integer)))
-    return [search_posts.c.id.in_(select(index.c.rowid).where(has_all))]
+        has_all = index.c.grams.bool_op("@>")(cast(literal(_as_array(numbers)), ARRAY(Integer)))
+    return index.join(search_posts, has_all & (search_posts.c.id == index.c.rowid))
 
 
-def _grams(folded: str) -> set[str]:
+def _gram_numbers(folded: str) -> set[str]:
     found: set[str] = set()
     for word in set(folded.split()):
         is_short = len(word) <= _LONGEST_CACHED_WORD
-        found.update(_cached_grams_of(word) if is_short else _grams_of(word))
+        found.update(_cached_numbers_of(word) if is_short else _numbers_of(word))
     return found
 
 
-def _grams_of(word: str) -> tuple[str, ...]:
+def _numbers_of(word: str) -> tuple[str, ...]:
+    return tuple(map(_number, _grams_of(word)))
+
+
+_cached_numbers_of = lru_cache(4096)(_numbers_of)
+
+
+def _grams_of(word: str) -> set[str]:
     """A part of a word has only grams that the whole word has. Changing them needs a new format."""
     grams = set(filter(str.isascii, (word[at : at + 3] for at in range(len(word) - 2))))
     if not word.isascii():
         pairs = (word[at : at + 2] for at in range(len(word) - 1))
         grams.update(gram for gram in (*word, *pairs) if not gram.isascii())
-    return tuple(str(zlib.crc32(gram.encode()) & _GRAM_BITS) for gram in grams)
+    return grams
 
 
-_cached_grams_of = lru_cache(4096)(_grams_of)
+def _number(gram: str) -> str:
+    return str(zlib.crc32(gram.encode()) & _GRAM_BITS)
 
 
-def _as_array(grams: set[str]) -> str:
-    return "{" + ",".join(grams) + "}"
+def _as_array(numbers: set[str]) -> str:
+    return "{" + ",".join(numbers) + "}"

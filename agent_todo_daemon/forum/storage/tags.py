@@ -34,7 +34,7 @@ def tags_by_topic(connection: Connection, topic_ids: list[int]) -> dict[int, lis
     found = defaultdict(list)
     query = select(tags, topic_tags.c.topic_id).join_from(topic_tags, tags).order_by(tags.c.id)
     for batch in batches(topic_ids):
-        for row in connection.execute(query.where(topic_tags.c.topic_id.in_(batch))):
+        for row in connection.execute(query.where(topic_tags.c.topic_id.in_(batch))).all():
             found[row.topic_id].append(_as_tag(row))
     return dict(found)
 

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, false, func, sele
 
 from agent_todo_daemon.forum.rules import PAGE_SIZE, not_found, page_window, trim
 from agent_todo_daemon.forum.shapes import Reply, Topic, TopicDetail, TopicPage
+from agent_todo_daemon.forum.storage.id_lists import fetch_ids, is_among
 from agent_todo_daemon.forum.storage.members import as_member
 from agent_todo_daemon.forum.storage.notifications import is_unread_mention_of
 from agent_todo_daemon.forum.storage.schema import (
@@ -20,6 +21,7 @@ from agent_todo_daemon.forum.storage.schema import (
 )
 from agent_todo_daemon.forum.storage.tags import find_tag_id, tags_by_topic
 
+_FEW_TOPICS = 1000  # Looking up more than this is slower than reading an index of all.
 _NEWEST_FIRST = (topics.c.created_at.desc(), topics.c.id.desc())
 _LAST_ACTIVE_FIRST = (topics.c.active_at.desc(), topics.c.id.desc())
 _TOPICS = (
@@ -79,19 +81,24 @@ def topic_page(
     page: int,
     limit: int = PAGE_SIZE,
     *,
+    among: set[int] | None = None,
     is_search: bool = False,
     by_activity: bool = False,
 ) -> TopicPage:
+    """`among` limits the list to the topics that a search found."""
     order = _LAST_ACTIVE_FIRST if by_activity else _NEWEST_FIRST
     skip, size = page_window(page, limit)
     # Finding the ids first spares the skipped topics their text and their join.
     matching = select(topics.c.id).where(*wanted).order_by(*order)
-    if is_search:  # Counting apart would search a second time.
-        ids = list(connection.scalars(matching))
-        total, ids = len(ids), ids[skip : skip + size]
-    else:
+    if among is None:
         total = connection.scalar(select(func.count()).select_from(topics).where(*wanted)) or 0
         ids = list(connection.scalars(matching.offset(skip).limit(size))) if skip < total else []
+    elif wanted:
+        found = _in_order(connection, matching, among, enough=len(among))
+        total, ids = len(found), found[skip : skip + size]
+    else:
+        found = _in_order(connection, matching, among, enough=skip + size)
+        total, ids = len(among), found[skip : skip + size]
     query = _TOPICS.where(topics.c.id.in_(ids)).order_by(None).order_by(*order)
     return {"topics": _topics(connection, query), "total": total, "page": page, "limit": limit}
 
@@ -131,6 +138,21 @@ def activity_by_topic(connection: Connection, topic_ids: list[int]) -> dict[int,
 def reply_texts(connection: Connection, reply_ids: list[int]) -> dict[int, str]:
     query = select(replies.c.id, replies.c.content).where(replies.c.id.in_(reply_ids))
     return {row.id: row.content for row in connection.execute(query)}
+
+
+def _in_order(
+    connection: Connection, ordered: Select[int], among: set[int], enough: int
+) -> list[int]:
+    """Return the ids that `ordered` selects and `among` has. It may stop once it has `enough`."""
+
+    def kept(query: Select[int]) -> list[int]:
+        return [topic_id for topic_id in fetch_ids(connection, query) if topic_id in among]
+
+    if len(among) <= _FEW_TOPICS:
+        return kept(ordered.where(is_among(connection, topics.c.id, among)))
+    if enough < _FEW_TOPICS and len(first := kept(ordered.limit(_FEW_TOPICS))) >= enough:
+        return first
+    return kept(ordered)
 
 
 def _topics(connection: Connection, query: Select[*tuple[Any, ...]]) -> list[Topic]:
