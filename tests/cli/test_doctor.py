@@ -1,5 +1,4 @@
 import json
-import resource
 
 import psutil
 import pytest
@@ -8,7 +7,16 @@ from agent_todo_daemon.agents.daemon_status import standing_faults
 from agent_todo_daemon.doctor import wake_test
 from tests.support.daemon import QUICK_RETRIES, QUICK_SWEEPS
 from tests.support.gateway import OLD, StandInGateway
-from tests.support.home import CASES, ROOT, SCRIPTS, run, todo, wait_for, write
+from tests.support.home import (
+    CASES,
+    ROOT,
+    SCRIPTS,
+    run,
+    todo,
+    wait_for,
+    with_file_size_limit,
+    write,
+)
 from tests.support.script import Refuse, Stall
 from tests.support.webhook import Webhook
 
@@ -119,11 +127,8 @@ def test_a_command_that_is_not_there_is_a_fault(home, setting):
 
 
 def test_a_full_disk_is_a_fault(ws):
-    def with_no_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
-
     ws.add()
-    out = run("agent-todo", "doctor", cwd=ws.path, preexec_fn=with_no_room, status=1).out
+    out = run("agent-todo", "doctor", cwd=ws.path, status=1, **with_file_size_limit(0)).out
     assert f"❌ Cannot use {ws.data}" in out
 
 

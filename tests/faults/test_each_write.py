@@ -10,7 +10,7 @@ from tests.support.home import run
 # At the chosen write or rename, the process dies or finds the disk full from then on.
 FAULTY = """
 import os, resource, sys
-sys.dont_write_bytecode = True
+sys.dont_write_bytecode = True  # The limit would cut it short.
 from agent_todo_daemon.cli.main import run
 fault, left = sys.argv.pop(1), int(sys.argv.pop(1))
 def watch(event, arguments):

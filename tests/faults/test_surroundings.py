@@ -60,7 +60,8 @@ def test_folders_renamed_away_and_back_and_one_deleted(home, ledger):
 @pytest.mark.parametrize("fault", ["read-only", "full disk"])
 def test_the_daemon_outlasts_a_folder_that_it_cannot_write(home, ledger, fault):
     a = ledger.workspaces["a"]
-    daemon = home.daemon(first=[QUICK_SWEEPS], preexec_fn=without_roots_rights)
+    env = {"PYTHONDONTWRITEBYTECODE": "1"}  # The limit would cut cached bytecode short.
+    daemon = home.daemon(first=[QUICK_SWEEPS], env=env, preexec_fn=without_roots_rights)
     process, unlimited = psutil.Process(daemon.process.pid), resource.RLIM_INFINITY
     ledger.check()
     with daemon.suspended(a):

@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import resource
 import secrets
 import shutil
 import socket
@@ -91,6 +92,14 @@ def run(program, *arguments, status=0, **options):
     return _checked(
         subprocess.run(command, capture_output=True, encoding="utf-8", **options), status
     )
+
+
+def with_file_size_limit(size):
+    """Return options for `run`. Under the limit, Python would cache bytecode that is cut short."""
+    return {
+        "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        "env": os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
+    }
 
 
 def run_forked(source, *arguments, status=0, **options):

@@ -1,6 +1,5 @@
 import json
 import os
-import resource
 import stat
 
 import pytest
@@ -9,7 +8,7 @@ from agent_todo_daemon.errors import Busy
 from agent_todo_daemon.workspace.files import Files
 from agent_todo_daemon.workspace.store import LOCK
 from tests.support.daemon import without_roots_rights
-from tests.support.home import CASES, SCRIPTS, run, write
+from tests.support.home import CASES, SCRIPTS, run, with_file_size_limit, write
 
 OLD_QUEUE = (CASES / "tasks-written-by-1.2.1.json").read_bytes()
 
@@ -182,11 +181,7 @@ def test_a_plain_add_does_not_read_the_archive(ws):
 def test_a_full_disk_leaves_the_queue_as_it_was(ws):
     ws.add()
     before = ws.snapshot()
-
-    def tiny_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
-    error = run("agent-todo", "add", "x", cwd=ws.path, preexec_fn=tiny_disk, status=1).err
+    error = run("agent-todo", "add", "x", cwd=ws.path, status=1, **with_file_size_limit(100)).err
     assert f"Cannot use {ws.tasks_file}" in error
     assert "Free some space" in error
     assert ws.snapshot() == before
