@@ -107,7 +107,7 @@ def test_a_fault_that_the_daemon_reports_too_is_listed_once(home):
     (ws,) = home.agents("main")
     home.settings("defaults: {wake: off}")
     ws.add()
-    home.daemon()
+    home.daemon().wait_for_log("claimed")
     ws.tasks_file.unlink()
     wait_for(lambda: todo("status", "--json").json["daemon"]["faults"])
     assert todo("status").out.count("has been deleted") == 1

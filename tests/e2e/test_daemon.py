@@ -219,7 +219,9 @@ def test_a_restart_neither_repeats_nor_drops_a_claim(home):
     first.kill()
     stored, brief = ws.tasks_file.read_bytes(), ws.inbox
     (ws.data / "inbox.md").unlink()
-    assert ": claimed" not in home.daemon().log
+    second = home.daemon()
+    second.wait_for_log("wrote .agent-todo/inbox.md")
+    assert ": claimed" not in second.log
     assert (ws.tasks_file.read_bytes(), ws.inbox) == (stored, brief)
 
 
@@ -240,6 +242,7 @@ def test_idle_passes_write_and_log_nothing(home):
     busy.add()
     busy.add()
     daemon = home.daemon(first=[QUICK_SWEEPS])
+    daemon.wait_for_log("wrote the block", times=3)  # A slow first pass goes on after "ready".
     before, logged = [busy.snapshot(), empty.snapshot()], len(daemon.log)
     briefed(witness)
     a_sweep_passes(witness)
@@ -250,7 +253,7 @@ def test_idle_passes_write_and_log_nothing(home):
 def test_the_block_is_added_mended_and_constant(home):
     (ws,) = home.agents("main")
     write(ws.heartbeat, b"# Mine\r\n")
-    home.daemon(first=[QUICK_SWEEPS])
+    home.daemon(first=[QUICK_SWEEPS]).wait_for_log("wrote the block")
     whole = ws.heartbeat.read_bytes()
     assert whole.startswith(b"# Mine\r\n" + BEGIN.encode())
     assert str(ws.data / "inbox.md").encode() in whole
