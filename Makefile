@@ -24,7 +24,8 @@ soak: .venv/installed-dev .openclaw-test/2026.9.6/installed .openclaw-test/irc-2
 	@exec $(BIN)/python -m tests.soak $(ARGS)
 
 faults: .venv/installed-dev
-	FAULT_KILLS=1000 $(BIN)/pytest -q -rP tests/faults $(ARGS)
+	FAULT_KILLS=1000 $(BIN)/pytest -q -rP tests/faults \
+		tests/daemon/integrations/relay/test_kills.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

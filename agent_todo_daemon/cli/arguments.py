@@ -6,7 +6,6 @@ from agent_todo_daemon.core.task import DELEGATED, PRIORITIES, STATUSES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from argparse import HelpFormatter
     from typing import Any
 
     Argument = tuple[str, dict[str, Any]]
@@ -298,10 +297,3 @@ GROUPS = {
     "connect other programs": ("mcp", "completion", "post-reply", "chat-event"),
 }
 ALIASES = {"complete": "done", "view": "show"}
-
-
-def formatter(prog: str) -> HelpFormatter:
-    """With no width given, argparse imports `shutil` to measure the terminal."""
-    from argparse import RawDescriptionHelpFormatter
-
-    return RawDescriptionHelpFormatter(prog, max_help_position=28, width=88)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import difflib
 from typing import NoReturn
 
-from agent_todo_daemon.cli.arguments import ALIASES, COMMANDS, EVERYWHERE, GROUPS, formatter
+from agent_todo_daemon.cli.arguments import ALIASES, COMMANDS, EVERYWHERE, GROUPS
 from agent_todo_daemon.cli.call import Call, Reply
-from agent_todo_daemon.cli.parser import Parser
+from agent_todo_daemon.cli.parser import Parser, formatter
 from agent_todo_daemon.version import __version__
 
 _EXAMPLES = """\

@@ -23,3 +23,8 @@ class Parser(argparse.ArgumentParser):
         except AgentTodoError as error:
             cause = error.render(language_from_environment() or "en")
             self.exit(error.exit_status, f"{self.prog}: error: {cause}\n")
+
+
+def formatter(prog: str) -> argparse.HelpFormatter:
+    """With no width given, argparse imports `shutil` to measure the terminal."""
+    return argparse.RawDescriptionHelpFormatter(prog, max_help_position=28, width=88)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from types import SimpleNamespace
 
-from agent_todo_daemon.cli.arguments import ALIASES, COMMANDS, EVERYWHERE, Command, formatter
+from agent_todo_daemon.cli.arguments import ALIASES, COMMANDS, EVERYWHERE, Command
 
 # A script may abbreviate these, and a flag added since must not make that ambiguous.
 _FLAGS_OF_1_2_1 = (
@@ -28,12 +28,10 @@ def parse(argv: list[str]) -> tuple[Command, SimpleNamespace]:
 
 def read_fully(name: str, words: list[str]) -> SimpleNamespace:
     """Read any command line of this command, or print its help or what is wrong, and exit."""
-    from argparse import ArgumentParser
+    from agent_todo_daemon.cli.parser import Parser, formatter
 
     command = COMMANDS[name]
-    parser = ArgumentParser(
-        f"agent-todo {name}", description=command.summary, formatter_class=formatter
-    )
+    parser = Parser(f"agent-todo {name}", description=command.summary, formatter_class=formatter)
     for flag, options in (*command.arguments, *EVERYWHERE):
         parser.add_argument(flag, **options)
     return parser.parse_args(words, SimpleNamespace())

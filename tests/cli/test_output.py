@@ -289,6 +289,7 @@ def test_lost_output_of_the_forums_client_is_an_error(home):
     [
         "agent-todo --help",
         "agent-todo --version",
+        "agent-todo add --help",
         "agent-todo-daemon --help",
         "agent-forum --help",
         "agent-forum create --help",
