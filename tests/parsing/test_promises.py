@@ -29,6 +29,17 @@ def test_every_reference_reply_is_judged_as_labelled():
     assert mistakes(outcomes(CASES / "replies.jsonl")) == []
 
 
+def test_unusual_ways_to_wait_and_traditional_chinese_are_judged_as_labelled():
+    # Model-written and model-labelled, with near neighbours that must keep their answer.
+    assert mistakes(outcomes(CASES / "replies-wording.jsonl")) == []
+
+
+def test_work_for_the_persons_review_is_owed_and_what_follows_the_review_is_not():
+    draft = "I'll draft the notice for your approval."
+    assert sentences(f"{draft} Then I'll publish it.") == [draft]
+    assert sentences(f"I'll publish it on Friday. {draft}") == [draft]
+
+
 def test_known_replies_are_mostly_right_and_none_that_waits_makes_a_task():
     results = outcomes(CASES / "replies-tuning.jsonl")
     wrong = mistakes(results)

@@ -10,7 +10,14 @@ from agent_todo_daemon.parsing.promises.commitments import LATER, REPORTS, Commi
 from agent_todo_daemon.parsing.promises.cues import Cue, Form
 from agent_todo_daemon.parsing.promises.markdown import Kind
 from agent_todo_daemon.parsing.promises.sentences import Sentence
-from agent_todo_daemon.parsing.promises.waiting import APART, Ask, ask_in, is_only_offered
+from agent_todo_daemon.parsing.promises.waiting import (
+    APART,
+    LACKS,
+    NEEDS_IT,
+    Ask,
+    ask_in,
+    is_only_offered,
+)
 
 # How many sentences after a commitment may show that it was kept on the spot.
 _SENTENCES_AHEAD = 4
@@ -26,7 +33,7 @@ _COVERED = Cue(
     """,
     f"""
     {_JOB_IN_CHINESE}[^,]{{0,6}}(?:已经?[设建创加排添生保开]|[设建排加定][置定立]?[好完]|改到|还在)
-    (?:(?:已|早就)[^,]{{0,6}}(?:[设建加排在记]|set)|[设建加][置定立]?好?了)[^,]{{0,20}}{_JOB_IN_CHINESE}
+    (?:(?:已|早就)[^,]{{0,6}}(?:[设建加增排在记]|set)|[设建加][置定立]?好?了)[^,]{{0,20}}{_JOB_IN_CHINESE}
     已经?(?:创建|添加|登记)[^,]{{0,3}}(?:任务|待办) 已入队
     """,
 )
@@ -60,7 +67,7 @@ _HARD_TO_UNDO = Cue(
     apply
     (?:send|email|post)(?!_you|.*\b(?:here|to_you|over|when|once|to(?:day|night|morrow)|this|by)\b)
     """,
-    "[删清退付买卖订销消] 关[掉闭] 覆盖 替换 重启 回滚 合并(?!后) 上线 发[布到] 部署 提交 下单",
+    "[删清退付买卖订销消] 关[掉闭] 复[盖写] 替换 重启 回滚 合并(?!后) 上线 发[布到] 部署 提交 下单",
 )
 _OFFERS_CHOICES = Cue(r"(?:if|options?|either|choose|could)\b.*:$", "(?:如果|选项|可选|可以).*:$")
 
@@ -77,8 +84,11 @@ def owed(sentences: list[Sentence], is_scheduled: bool | None) -> Iterator[tuple
     last = {ask: place for place, plain in enumerate(said) if (ask := ask_in(plain))}
     is_covered = any(map(_is_covered, said)) if is_scheduled is None else is_scheduled
     takes_note, offers = any(map(_TAKES_NOTE.search, said)), any(map(_OFFERS_CHOICES.search, said))
+    lacks = any(map(LACKS.search, said))
     for place, commitment in found.items():
         words = said[place]
+        if lacks and NEEDS_IT.search(words) and not REPORTS.search(words):
+            continue
         is_apart = APART.search(words) and last.get(Ask.DECISION, -1) < place
         is_held = _waits(commitment, place, last) or (is_covered and "also" not in words)
         is_offered = is_only_offered(commitment) or (offers and sentences[place].kind is Kind.ITEM)
@@ -106,7 +116,7 @@ def _is_covered(plain: str) -> bool:
 
 def _waits(commitment: Commitment, place: int, last: dict[Ask, int]) -> bool:
     """The more harm the work can do, the weaker the sign that holds it. `last` has their places."""
-    if Ask.DECISION in last:
+    if Ask.DECISION in last or last.get(Ask.REVIEW, place) != place:
         return True
     if _HARD_TO_UNDO.search(commitment.after) and not REPORTS.match(commitment.work):
         return Ask.REQUEST in last or last.get(Ask.HINT, -1) > place
