@@ -2,6 +2,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from tests.support.forum import Forum, agent_forum
@@ -75,6 +76,14 @@ def test_everything_is_taken_over_with_its_id(old_file, database_location):
         new = ann.create_topic("New", "Text", tags=["new"])
         assert (new["id"], [tag["id"] for tag in new["tags"]]) == (31, [4])
         assert forum.client("bob").register("w")["id"] == 8
+
+
+def test_postgresql_can_list_imported_topics_from_an_index_alone(old_file, postgres):
+    location = postgres.new_database()
+    agent_forum("import", old_file, "--database", location)
+    with psycopg.connect(location) as connection:
+        query = "SELECT relallvisible FROM pg_class WHERE relname = 'topics'"
+        assert connection.execute(query).fetchone() == (1,)
 
 
 def test_an_unused_forum_can_be_imported(tmp_path, database_location):
