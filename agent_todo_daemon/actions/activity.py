@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from agent_todo_daemon.actions.search import Search, find_tasks, names_of
+from agent_todo_daemon.actions.timeline import Event, Timeline
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.core.clock import NEVER
 from agent_todo_daemon.core.fields import read_time
@@ -17,18 +18,6 @@ from agent_todo_daemon.language import Phrase, one_line, shortened
 _UNREMARKABLE = ("claimed", "released", "passed on")
 _ENDINGS = (Status.DONE, Status.CANCELLED)
 _DIGEST_LINES = 15
-
-
-@dataclass(frozen=True, slots=True)
-class Event:
-    """One entry of a task's history. The note of `done` and `cancelled` is the result."""
-
-    at: datetime
-    agent_id: str
-    task_id: str
-    title: str
-    event: str
-    note: str
 
 
 @dataclass
@@ -52,7 +41,7 @@ class Usage:
 class Activity:
     """What happened in a span of time: the events, oldest first, and each agent's usage."""
 
-    events: list[Event]
+    events: Timeline
     usage: dict[str, Usage]
 
 
@@ -63,19 +52,19 @@ def activity_since(
     hides: Callable[[Task], bool] = lambda _: False,
 ) -> Activity:
     """A queue that cannot be read is warned of. Of a task that is hidden only the runs count."""
-    events: list[Event] = []
+    events = Timeline()
     usage: dict[str, Usage] = {}
     for agent in agents:
         names = names_of([agent])
         usage |= {name: usage.get(name) or Usage() for name in names.values()}
         for _, name, task in find_tasks([agent], Search(since, until)):
-            events += () if hides(task) else events_of(task, name, since)
+            if not hides(task):
+                events.extend(event for event in events_of(task, name, since) if event.at < until)
             for run in task.runs:
                 if _ended_between(run, since, until):
                     # An agent that shares the queue may have had the task.
                     usage[names.get(run.agent_id, name)].add_run(run)
-    events = [event for event in events if event.at < until]
-    return Activity(sorted(events, key=lambda event: event.at), usage)
+    return Activity(events, usage)
 
 
 def events_of(task: Task, agent_id: str, since: datetime) -> Iterator[Event]:

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta, tzinfo
 
-from agent_todo_daemon.actions.activity import Event, Usage, events_of
+from agent_todo_daemon.actions.activity import Usage, events_of
 from agent_todo_daemon.actions.search import Search, find_tasks, names_of
+from agent_todo_daemon.actions.timeline import Event
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.core.clock import LONG_AGO
 from agent_todo_daemon.core.task import Status, Task

@@ -13,10 +13,14 @@ from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.core.clock import LONG_AGO, NEVER
 from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.errors import AgentTodoError
+from agent_todo_daemon.workspace.encoding import to_bytes
 
 _ANY_OFFSET = timedelta(days=2)
 _CREATED = re.compile(rb'"created_at" ?: ?"(\d{4}-\d\d-\d\d)')
 _UPDATED = re.compile(rb'"updated_at" ?: ?"(\d{4}-\d\d-\d\d)')
+
+_ODD = re.compile(rb"\\[u/]")  # The escapes that one writer of JSON uses and another does not.
+_ASCII = bytes(range(128))
 
 
 @dataclass(frozen=True)
@@ -31,12 +35,13 @@ class Search:
 
 def find_tasks(agents: Sequence[Agent], search: Search) -> Iterator[tuple[Agent, str, Task]]:
     """Yield at least the wanted tasks, with their owners' ids. An unreadable queue is warned of."""
-    may_match = _line_test(search)
+    days = _day(search.since - _ANY_OFFSET), _day(search.until + _ANY_OFFSET)
+    may_match = _line_test(search, *days)
     for agent in agents:
         names = names_of([agent])
         try:
             queue = agent.store.read()
-            old = (t for t in agent.store.archive.tasks(may_match) if not queue.has(t.id))
+            old = (t for t in agent.store.archive.tasks(may_match, days) if not queue.has(t.id))
             for tasks in (old, queue.tasks):
                 for task in tasks:
                     if has_words(task, search.words) or task.id.startswith(search.words):
@@ -51,24 +56,31 @@ def names_of(agents: Sequence[Agent]) -> dict[str, str]:
     return {spec.id: spec.known_as()[0] for spec in sharing}
 
 
-def _line_test(search: Search) -> Callable[[bytes], bool]:
+def _day(moment: datetime) -> bytes:
+    return str(moment.date()).encode()
+
+
+def _line_test(search: Search, first: bytes, last: bytes) -> Callable[[bytes], bool]:
     """Return a quick test that turns away only lines whose task cannot be wanted."""
-    first = str((search.since - _ANY_OFFSET).date()).encode()
-    last = str((search.until + _ANY_OFFSET).date()).encode()
     words = search.words.casefold().split()
-    unescaped = [word for word in words if json.dumps(word, ensure_ascii=False)[1:-1] == word]
+    as_stored = [to_bytes(json.dumps(word, ensure_ascii=False)[1:-1]) for word in words]
     kinds = re.compile(b'"(?:%s)"' % "|".join(map(re.escape, search.kinds)).encode())
 
     def may_match(line: bytes) -> bool:
+        if words and not all(map(_folded(line).__contains__, as_stored)) and not _ODD.search(line):
+            return False
         if (updated := _UPDATED.search(line)) and updated[1] < first:
             return False
         if (created := _CREATED.search(line)) and created[1] > last:
             return False
-        if search.kinds and not kinds.search(line) and b'"event"' in line:
-            return False
-        if not unescaped or b"\\u" in line:
-            return True
-        text = line.decode(errors="replace").casefold()
-        return all(word in text for word in unescaped)
+        return not search.kinds or bool(kinds.search(line)) or b'"event"' not in line
 
     return may_match
+
+
+def _folded(line: bytes) -> bytes:
+    """Fold the case. That is slow beyond ASCII, where most lines have nothing to fold."""
+    rest = "" if line.isascii() else line.translate(None, _ASCII).decode(errors="replace")
+    if rest == rest.casefold():
+        return line.lower()
+    return line.decode(errors="replace").casefold().encode()

@@ -22,7 +22,7 @@ from agent_todo_daemon.parsing.past import parse_since
 def log(call: Call) -> Reply:
     """A long span has many events, so each is put into words only as it is printed."""
     activity, since, policy = _activity(call, "24h", with_events=True)
-    rows = (asdict(event) | {"at": time_text(policy.local(event.at))} for event in activity.events)
+    rows = (e._asdict() | {"at": time_text(policy.local(e.at))} for e in activity.events)
     lines = (f"{line}\n" for line in _log_lines(call, activity, since, policy))
     print_stream(json_array(rows) if call.args.json else lines)
     return NOTHING_MORE

@@ -101,3 +101,30 @@ def test_an_archive_is_never_held_in_memory(home):
         tracemalloc.stop()
     assert (len(entries), period.whole.tokens) == (20, 100_000)
     assert peak < (ws.data / "archive.jsonl").stat().st_size / 10
+
+
+@pytest.mark.parametrize(
+    ("stored", "words"),
+    [("Straße", "STRASSE"), ("ﬁle 周报", "FILE"), ("ПРИВЕТ", "привет"), ("a\\/b", "A/B")],
+)
+def test_search_folds_case_and_reads_escapes_as_a_parsed_task_would(home, stored, words):
+    (ws,) = home.agents("main")
+    lines = (json.dumps(finished(number, NOW)) for number in (1, 2))
+    write(ws.data / "archive.jsonl", "\n".join(lines).replace("Fine", stored, 1))
+    assert found(words=words, kinds=["done"]) == [("Job 1", "done")]
+
+
+def test_a_span_of_days_reads_only_its_part_of_the_archive_and_misses_nothing(home):
+    (ws,) = home.agents("main")
+    old = [finished(n, NOW - timedelta(100), result="x" * 10_000) for n in range(200)]
+    undated = finished(300, NOW, created_at="", updated_at="")
+    reopened = finished(0, NOW, created_at=old[0]["created_at"])
+    write_archive(ws, [*old[:50], finished(200, NOW), *old[50:100], undated, *old[100:]])
+    archive, read = fleet()[0].store.archive, []
+    today = (str(NOW.date()).encode(),) * 2
+    assert 2 <= len(list(archive.tasks(lambda line: not read.append(line), today))) <= 60
+    assert len(read) <= 60
+    with (ws.data / "archive.jsonl").open("a") as file:
+        print(json.dumps(reopened), file=file)
+    recent = found(since=NOW - timedelta(1), kinds=["done"])
+    assert sorted(recent) == [(f"Job {number}", "done") for number in (0, 200, 300)]

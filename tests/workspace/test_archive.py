@@ -30,6 +30,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.pla
 def test_memory_does_not_grow_with_the_archive(ws, arguments):
     ws("init")
     task = {"title": "Write the report", "status": "done", "result": "x" * 2000}
+    task["history"] = [{"at": "2025-06-01T12:00:00+00:00", "event": "done"}]
     with (ws.data / "archive.jsonl").open("w") as file:
         for n in range(COUNT):
             print(json.dumps({"id": f"{n:08x}-old", "key": f"2026-{n}"} | task), file=file)
