@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, Connection, Table, case, literal, or_, sel
 
 from agent_todo_daemon.forum.query import AUTHOR, TAG, search_terms
 from agent_todo_daemon.forum.rules import fold
-from agent_todo_daemon.forum.storage.id_lists import fetch_ids, is_among
+from agent_todo_daemon.forum.storage.id_lists import fetch_ids
 from agent_todo_daemon.forum.storage.schema import members, search_posts, tags, topic_tags, topics
 from agent_todo_daemon.forum.storage.search_cache import SearchCache
 from agent_todo_daemon.forum.storage.text_finder import TextFinder, has_text
@@ -19,15 +19,10 @@ class Search:
     """
 
     def __init__(
-        self,
-        connection: Connection,
-        query: str,
-        names_too: bool = False,
-        *,
-        cache: SearchCache | None = None,
+        self, connection: Connection, query: str, names_too: bool = False, *, cache: SearchCache
     ) -> None:
         self._connection = connection
-        self._finder = TextFinder(connection, cache or SearchCache())
+        self._finder = TextFinder(connection, cache)
         self._author_ids: list[int] = []
         # The topics of each `tag:` and `author:`, and those that each text finds as a name.
         self._named: list[set[int]] = []
@@ -43,11 +38,6 @@ class Search:
             else:
                 self._texts.append((term.text, set().union(*named)))
         self.texts = [text for text, _ in self._texts]
-
-    @property
-    def conditions(self) -> list[ColumnElement[bool]]:
-        found = self.topic_ids([])
-        return [] if found is None else [is_among(self._connection, topics.c.id, found)]
 
     def topic_ids(self, wanted: list[ColumnElement[bool]]) -> set[int] | None:
         """Return the topics that fit every part of the search, or None if it has no parts.

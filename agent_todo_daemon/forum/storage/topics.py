@@ -82,7 +82,6 @@ def topic_page(
     limit: int = PAGE_SIZE,
     *,
     among: set[int] | None = None,
-    is_search: bool = False,
     by_activity: bool = False,
 ) -> TopicPage:
     """`among` limits the list to the topics that a search found."""

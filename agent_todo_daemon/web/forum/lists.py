@@ -29,12 +29,13 @@ def topic_list(call: Call) -> Response:
     status, tag, query = trim(call.query("status")), tag_name(call.query("tag")), call.query("q")
     chosen = {"status": status, "tag": tag, "q": trim(query)}
     with call.database.reading() as connection:
-        visitor, search = Visitor(call.request, connection), Search(connection, query, True)
+        visitor, wanted = Visitor(call.request, connection), topics.filters(connection, status, tag)
+        search = Search(connection, query, names_too=True, cache=call.database.search_cache)
         found = topics.topic_page(
             connection,
-            topics.filters(connection, status, tag) + search.conditions,
+            wanted,
             max(call.number("page", 1), 1),
-            is_search=bool(search.conditions),
+            among=search.topic_ids(wanted),
             by_activity=True,
         )
         ids, me = [topic["id"] for topic in found["topics"]], visitor.member_id
