@@ -61,7 +61,7 @@ class Survey:
         elif way == "off" and agent.spec.openclaw:
             no_wake = Phrase("the openclaw program is not on the PATH")
         elif way == "off":
-            no_wake = Phrase("OpenClaw does not run it, and it has no `wake` command")
+            no_wake = Phrase("OpenClaw does not run it, and it has no `run` or `wake` command")
         elif not self._daemon_runs:
             no_wake = Phrase("the daemon is not running")
         else:

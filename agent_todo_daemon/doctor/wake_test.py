@@ -79,7 +79,7 @@ def _refuse_unless_free(loaded: LoadedConfig, agent: Agent) -> None:
     if loaded.runtime_for(agent.spec) == "off" or not agent.spec.policy.enabled:
         raise Refused(
             "Agent '{id}' has no way to be woken.",
-            "Install OpenClaw, or set `wake` for it in the settings.",
+            "Install OpenClaw, or set `run` or `wake` for it in the settings.",
             id=agent.spec.id,
         )
     queue = queries.settled(agent)
