@@ -40,7 +40,7 @@ class Address:
 class Access:
     """Where a server listens, and who may use it.
 
-    None can be made that leaves an address beyond loopback without a token.
+    An address that other machines can reach is refused unless there is a token.
 
     `hosts` are the names, besides loopback's, by which the server is reached. `token_name` is the
     variable or the setting that the token comes from.
@@ -74,7 +74,7 @@ class Access:
     def allows_host(self, header: str) -> bool:
         host, _ = split_authority(header)
         if not self.hosts and not is_loopback(self.listen.host):
-            # Its names are unknown, and a page that borrows one still lacks the token.
+            # The server's names are unknown. A site that points its own name here lacks the token.
             return bool(host)
         named = (split_authority(name)[0] for name in self.hosts)
         return is_loopback(host) or host in (self.listen.host, *named)

@@ -82,7 +82,7 @@ class Guards:
             await send({"type": "websocket.close"})
 
     async def _own_answer(self, request: Request, body: bytes | None) -> Response | None:
-        """Return None if the application may have the request. A body that is too large is None."""
+        """Return None if the application may have the request. `body` is None if too large."""
         if not self._access.allows_host(request.headers.get("host", "")):
             cause = Phrase("This server does not answer to that host name.")
             remedy = Phrase("Use its own address, or add the name to its allowed hosts.")

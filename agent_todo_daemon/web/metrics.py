@@ -119,13 +119,13 @@ class Metrics(Collector):
                 waiting.add_metric([agent_id], tally.waiting)
         yield from (depth, age, concerns, waiting, trouble)
         for name, (meaning, events) in _COUNTERS.items():
-            counter = CounterMetricFamily(f"agent_todo_{name}", meaning, labels=["agent"])
+            counter = _counter(name, meaning)
             for agent_id, tally in tallies.items():
                 counter.add_metric([agent_id], sum(tally.events[event] for event in events))
             yield counter
         costs = {name: totals for t in tallies.values() for name, totals in t.costs.items()}
         for name, (meaning, attribute) in _RUN_COUNTERS.items():
-            counter = CounterMetricFamily(f"agent_todo_{name}", meaning, labels=["agent"])
+            counter = _counter(name, meaning)
             for agent_id, totals in costs.items():
                 counter.add_metric([agent_id], getattr(totals, attribute))
             yield counter
@@ -133,6 +133,10 @@ class Metrics(Collector):
 
 def _gauge(name: str, meaning: str) -> GaugeMetricFamily:
     return GaugeMetricFamily(f"agent_todo_{name}", meaning, labels=["agent"])
+
+
+def _counter(name: str, meaning: str) -> CounterMetricFamily:
+    return CounterMetricFamily(f"agent_todo_{name}", meaning, labels=["agent"])
 
 
 def _count_events(tally: _Tally, queue: Queue) -> None:

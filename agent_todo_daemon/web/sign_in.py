@@ -57,7 +57,9 @@ class SignIn:
         """The sign-in page, in place of the one that was asked for."""
         query = request.scope["query_string"].decode("latin-1")
         target = quote(request.scope["path"], errors="replace") + (f"?{query}" if query else "")
-        return self._page(request, target, _fields(body))
+        # A form may have no fields, and only one that has some is sent on after signing in.
+        stand_in = [("resent", "yes")] if request.method == "POST" else []
+        return self._page(request, target, _fields(body) or stand_in)
 
     def answer(self, request: Request, body: bytes) -> Response:
         """Serve `SIGN_IN` and `SIGN_OUT`."""

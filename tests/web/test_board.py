@@ -85,6 +85,17 @@ def test_every_page_of_a_queue_from_1_2_1_and_of_a_damaged_one_is_drawn(home):
         assert [board.get(link + step).status for link in links] == [200] * len(old.stored)
 
 
+def test_a_strangers_status_is_not_taken_for_one_of_the_boards_labels(home):
+    """The daemon blocks such a task, but not that of a disabled agent."""
+    (ws,) = home.agents("main")
+    ws.store(*({"id": word, "title": "Odd", "status": word} for word in ("held", "shelved")))
+    board = Board(home, agents={"main": {"enabled": False}})
+    for path in ("/", "/agents/main"):
+        page = board.get(path).text
+        assert "Unknown status" in page, path
+        assert "ready to start" not in page, path
+
+
 def test_a_taken_port_stops_no_queue_and_is_tried_again(home):
     (ws,) = home.agents("main")
     with socket.create_server(("127.0.0.1", 0)) as squatter:

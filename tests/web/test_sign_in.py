@@ -1,5 +1,6 @@
 """The sign-in page of both servers, and what else a browser gets when it is turned away."""
 
+import re
 import time
 from types import SimpleNamespace
 from urllib.parse import urlencode
@@ -67,6 +68,19 @@ def test_a_form_that_outlived_its_session_is_sent_after_signing_in(locked_forum,
     enter(page, "wrong")
     enter(page, "s3cret")
     assert [r["content"] for r in locked_forum.client().topic(1)["replies"]] == ['A "long"\nanswer']
+
+
+def test_a_button_with_no_fields_also_works_after_signing_in(locked_forum, page):
+    page.goto(f"{locked_forum.url}/mentions")
+    enter(page, "s3cret")
+    page.locator("#name").fill("bob")
+    press(page, "Use this name")
+    page.goto(locked_forum.url)
+    page.context.clear_cookies(name=re.compile("^agent-forum-"))
+    press(page, "Mark all as read")
+    enter(page, "s3cret")
+    expect(page.locator(".headline")).to_have_text("Private plan")
+    expect(page.locator(".is-unread")).to_have_count(0)
 
 
 def test_a_session_outlives_a_restart_and_ends_with_the_token(locked_forum):

@@ -140,6 +140,7 @@ TABLE = {
     "Scheduled": "已排期",
     "Done": "已完成",
     "Cancelled": "已取消",
+    "Unknown status": "状态未知",
     "Low": "低",
     "Normal": "普通",
     "High": "高",

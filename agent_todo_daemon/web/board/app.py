@@ -19,8 +19,8 @@ from agent_todo_daemon.web.board.site import Site, site_of
 from agent_todo_daemon.web.pages import static_files
 from agent_todo_daemon.web.server import WebServer
 
-_LOOK_EVERY = 0.25  # Also the fastest that a busy fleet redraws a page.
-_LOOKS = 40  # Then the page is redrawn anyway, since it shows ages.
+_POLL_SECONDS = 0.25  # Also the fastest that a busy fleet redraws a page.
+_MOST_POLLS = 40  # Then the page is redrawn anyway, since it shows ages.
 
 
 def board_server(site: Site, access: Access) -> WebServer:
@@ -53,8 +53,8 @@ def board_server(site: Site, access: Access) -> WebServer:
 async def _changes(request: Request) -> Response:
     """Answer once the version is not the one that the page was drawn from."""
     site = site_of(request)
-    for _ in range(_LOOKS):
-        await asyncio.sleep(_LOOK_EVERY)
+    for _ in range(_MOST_POLLS):
+        await asyncio.sleep(_POLL_SECONDS)
         if site.is_stopping or str(site.version) != request.query_params.get("after"):
             break
     return PlainTextResponse(str(site.version))

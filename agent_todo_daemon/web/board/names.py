@@ -1,4 +1,4 @@
-"""What the board calls the fixed words that tasks store. An unknown word is shown as it is."""
+"""What the board calls the fixed words that tasks store. An unknown event is shown as it is."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ STATES = {
     "delegated": Phrase("Delegated"),
     "done": Phrase("Done"),
     "cancelled": Phrase("Cancelled"),
+    "unknown": Phrase("Unknown status"),
 }
 PRIORITIES = {
     "low": Phrase("Low"),
@@ -99,4 +100,6 @@ def tone_of(event: object) -> str:
     name = str(event).rpartition(": ")[2]
     if name in ("blocked", "asked"):
         return "is-blocked"
-    return "bad" if name in (*PROBLEMS, "unavailable", "lost") else "good" * (name == "done")
+    if name in (*PROBLEMS, "unavailable", "lost"):
+        return "bad"
+    return "good" if name == "done" else ""

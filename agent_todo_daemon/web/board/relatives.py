@@ -54,6 +54,7 @@ def relatives(here: Located, half: Located | None) -> dict[str, list[Located]]:
     overview, task, queue = here.overview, here.task, here.overview.queue
     others = [other for other in queue.tasks if _points_at(other, task.id)]
     if task.is_finished:  # What an open task needs is never archived.
+        # The page of an archived task is not redrawn, and no change would renew its cached answer.
         search = _archived if queue.has(task.id) else _archived.__wrapped__
         old = search(overview.agent.workspace, task.id, tuple(other.id for other in others))
         others[:0] = (other for other in old if not queue.has(other.id))
@@ -86,7 +87,10 @@ def _points_at(other: Task, task_id: str) -> bool:
 
 @lru_cache(maxsize=16)
 def _archived(workspace: str, task_id: str, live_ids: tuple[str, ...]) -> list[Task]:
-    """A live page is drawn again and again. This changes only when one of `live_ids` leaves."""
+    """Return the archived tasks that point at this one.
+
+    `live_ids` is only part of the cache's key: the answer changes when one of them is archived.
+    """
     mark = task_id.encode()
     old = Archive(Files(workspace)).tasks(lambda line: mark in line)
     return [other for other in old if _points_at(other, task_id)]
@@ -98,7 +102,8 @@ def consequences(here: Located, half: Located | None) -> Consequences:
     steps, dependants, is_running = [], [], False
     for side in sides:
         queue, ended = side.overview.queue, {side.task.id: side.task}
-        for plan in (family := [side.task]):
+        family = [side.task]
+        for plan in family:  # It grows, so the steps of steps are reached too.
             below = [s for s in queue.steps_of(plan) if not s.is_finished and s.id not in ended]
             ended |= {step.id: step for step in below}
             family += below

@@ -8,15 +8,17 @@ from agent_todo_daemon.actions.decisions import is_being_answered, question_in
 from agent_todo_daemon.actions.overview import AgentOverview
 from agent_todo_daemon.core.handoff import is_held_back
 from agent_todo_daemon.core.selection import awaited, is_early, waits_for
-from agent_todo_daemon.core.task import Status, Task
+from agent_todo_daemon.core.task import STATUSES, Status, Task
 from agent_todo_daemon.language import Phrase, shortened
 from agent_todo_daemon.web.board.wording import rough_length
 
 
 def state_of(overview: AgentOverview, task: Task) -> str:
-    """Return a key of `names.STATES`, or a status that another program has stored."""
+    """Return a key of `names.STATES`."""
     if question_in(task) is not None:
         return "held" if task.held_by else "blocked"
+    if task.status not in STATUSES:  # Another program stored it.
+        return "unknown"
     if task.is_only_claimed:
         return "claimed"
     if task.shown_status == Status.PENDING and task.wait_since:
@@ -34,6 +36,8 @@ def reason_for(overview: AgentOverview, task: Task) -> Phrase | None:
     now = overview.agent.now()
     if task.is_finished or question_in(task) is not None:
         return None
+    if task.status not in STATUSES:
+        return Phrase("its status was '{status}', which is unknown", status=task.status)
     if task.is_delegated:
         return is_held_back(overview.queue, task, now) or _at_the_receiver(task)
     if task.is_started:
@@ -42,6 +46,7 @@ def reason_for(overview: AgentOverview, task: Task) -> Phrase | None:
         seconds = (now - (task.started_at or now)).total_seconds()
         return Phrase("running for {length}", length=rough_length(seconds))
     if task.wait_since:
+        # A copy, in which a file in the workspace goes by its short name.
         shown = Task({"wait": dict(task.stored["wait"])})
         shown.wait_file = task.wait_file.removeprefix(f"{overview.agent.workspace}/")
         return Phrase("waiting until {what}", what=awaited(shown))

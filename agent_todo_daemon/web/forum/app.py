@@ -40,7 +40,7 @@ async def _failure(request: Request, error: Exception) -> Response:
     if isinstance(error, StorageError):
         rejection = forms.storage_rejection(error)
     else:
-        # 1.0.4 answers a wrong method as it does a wrong path.
+        # A wrong method gets 404 too, as it does from agent-forum 1.0.4.
         rejection = error if isinstance(error, Rejection) else Rejection(404, "not found")
     if request.scope["path"].startswith("/api/") and not wants_a_page(request):
         return Json({"error": rejection.text}, rejection.status)
