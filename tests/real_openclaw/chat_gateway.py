@@ -9,6 +9,7 @@ from tests.real_openclaw import irc, telegram
 from tests.real_openclaw.gateway import NEW, Gateway
 from tests.real_openclaw.model import _OPENCLAWS_OWN, Model, _Handler, _text_of
 from tests.support.home import ROOT, wait_for, write
+from tests.support.script import Refuse
 
 PATIENCE = 180
 IRC_VERSION = "2026.9.5"
@@ -35,7 +36,7 @@ class Request:
 
 
 class ChatModel(Model):
-    """`answer` is given each `Request`, and returns a text, or a tool's name and arguments."""
+    """`answer` is given each `Request`, and returns a text, a `Refuse`, or a tool and its input."""
 
     def __init__(self):
         super().__init__()
@@ -58,6 +59,9 @@ class _ScriptedHandler(_Handler):
         )
         self.server.requests.append(request)
         answer = self.server.answer(request)
+        if isinstance(answer, Refuse):
+            self._refuse(answer)
+            return
         if isinstance(answer, str):
             self._stream({"content": answer}, "stop")
             return

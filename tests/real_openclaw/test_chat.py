@@ -16,6 +16,7 @@ from tests.real_openclaw.model import Model
 from tests.support.chat import id_in
 from tests.support.daemon import Daemon
 from tests.support.home import SCRIPTS, Workspace, run, wait_for, write
+from tests.support.script import Refuse
 
 SETTINGS = ".config/agent-todo/config.yaml"
 TOPICS = itertools.count(5)
@@ -220,11 +221,16 @@ def test_a_run_has_a_shell_only_if_the_senders_turn_had(world, tmp_path, where, 
     assert ("exec" in world.model.requests[0].tools, made.exists()) == (has_shell, has_shell)
 
 
+def tool_call(world, tool, **arguments):
+    """The newer generation offers most tools only through `tool_call`."""
+    if world.gateway.version == NEW:
+        return "tool_call", {"id": tool, "args": arguments}
+    return tool, arguments
+
+
 def test_a_promise_that_is_sent_by_tool_from_the_locked_room_gets_no_shell(world, tmp_path):
     promise = "I'll make the file and get back to you."
-    send = {"action": "send", "target": "#locked", "message": promise}
-    is_new = world.gateway.version == NEW
-    call = ("tool_call", {"id": "message", "args": send}) if is_new else ("message", send)
+    call = tool_call(world, "message", action="send", target="#locked", message=promise)
     world.script(
         lambda request: "NO_REPLY" if request.results else call,
         with_shell(f"touch {tmp_path}/made", "Tried.\nTASK_DONE"),
@@ -234,6 +240,35 @@ def test_a_promise_that_is_sent_by_tool_from_the_locked_room_gets_no_shell(world
     locked.wait_for("Tried.")
     assert not (tmp_path / "made").exists()
     assert "exec" not in world.runs[0].tools
+
+
+def test_a_promise_that_is_sent_by_tool_is_kept_if_the_turn_fails_but_not_if_it_is_stopped(world):
+    before, at_work, may_end = len(world.main.stored), threading.Event(), threading.Event()
+
+    def promises(what, then):
+        text = f"I'll {what} and get back to you."
+        required = {"buttons": []} if world.gateway.version == OLD else {}
+        steps = iter([tool_call(world, "message", action="send", message=text, **required)])
+        world.script(lambda _: next(steps, None) or then(), "Counted.\nTASK_DONE")
+
+    def stall():
+        at_work.set()
+        may_end.wait(PATIENCE)
+        return "NO_REPLY"
+
+    stopped, failed = telegram(world), telegram(world)
+    promises("burn the letters", stall)
+    stopped.say("The letters")
+    assert at_work.wait(PATIENCE)
+    stopped.say("/stop")
+    stopped.wait_for("aborted")
+    may_end.set()
+
+    promises("count the spoons", lambda: Refuse(400, "Bad request"))
+    failed.say("The spoons")
+    failed.wait_for("Counted.")
+    titles = [task["title"] for task in world.main.stored[before:]]
+    assert titles == ["I'll count the spoons and get back to you."]
 
 
 def test_chats_see_nothing_of_each_other_even_where_they_share_a_session(world):
@@ -306,8 +341,8 @@ def with_job(world, day, then):
         "sessionTarget": "isolated",
         "payload": {"kind": "agentTurn", "message": "Water the ferns"},
     }
-    add, is_new = {"action": "add", "job": job}, world.gateway.version == NEW
-    call = ("tool_call", {"id": "automations", "args": add}) if is_new else ("cron", add)
+    tool = "automations" if world.gateway.version == NEW else "cron"
+    call = tool_call(world, tool, action="add", job=job)
     return lambda request: then if request.results else call
 
 
@@ -398,8 +433,8 @@ def test_a_promise_in_a_turn_that_was_resumed_is_kept_with_its_senders_rights(wo
 def test_a_task_that_is_added_over_mcp_in_the_locked_room_gets_no_shell(world, tmp_path):
     """This comes last, since the server stays and slows every later turn."""
     server = {"command": f"{SCRIPTS}/agent-todo", "args": ["mcp", "--agent", "main"]}
-    add, is_new = {"title": "Make the file"}, world.gateway.version == NEW
-    call = ("tool_call", {"id": "queue__add_task", "args": add}) if is_new else ("add_task", add)
+    tool = "queue__add_task" if world.gateway.version == NEW else "add_task"
+    call = tool_call(world, tool, title="Make the file")
     world.script(
         lambda request: "Queued." if request.results else call,
         with_shell(f"touch {tmp_path}/made", "Tried.\nTASK_DONE"),

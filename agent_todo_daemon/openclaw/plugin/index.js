@@ -1,6 +1,5 @@
 // agent-todo's plugin for OpenClaw. It tells agent-todo what is said in chats, and holds each
 // task from a chat to the rights of the turn that it came from. The rules are all in agent-todo.
-import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -8,33 +7,32 @@ import { commandAfterNick, isOwnEcho } from "./irc.js";
 import { isOurTool } from "./mcp.js";
 import { Messages, quoted } from "./messages.js";
 import { Program } from "./program.js";
+import { Replies, within } from "./replies.js";
 import { OpenMessages, isResumed, toolsOfResumed } from "./restarts.js";
 import { isTaskSession, refusal, sessionLimits, toolsAllowed, toolsOffered } from "./rights.js";
 import { Turn, endingOf, lastMessage } from "./turn.js";
 
-const REPLY_DELAY_MS = 2000; // The longest that a reply waits for its receipt.
 const ANSWER_DELAY_MS = 10_000;
 const SEND_DELAY_MS = 10_000;
-const SEPARATE_RECEIPT_MS = 1500;
-const NOTHING_SCHEDULED = /\s*Note: I did not schedule a reminder in this turn[^\n]*/;
+const RETRIED_WITHIN_MS = 15_000; // As long as OpenClaw itself waits to call a failure final.
+const RESUMED_WITHIN_MS = 120_000;
 const CHAT_IN_DOUBT = "It is not known which chat this call is for. Try again, or say what you will do.";
 const SIGNATURE = /— agent-todo ([\w-]+)\s*$/;
 
 // OpenClaw loads this module several times over, and one turn's hooks may go to several copies.
-const shared = (globalThis[Symbol.for("agent-todo.plugin.2")] ??= {
+const shared = (globalThis[Symbol.for("agent-todo.plugin.3")] ??= {
   messages: new Messages(),
   open: new OpenMessages(),
   busy: new Set(), // Sessions in which any kind of turn is going on.
   running: new Map(), // Turns, by session.
   ended: new Set(), // Turns whose receipt may yet be added to their reply.
   cron: undefined,
+  stopListening: undefined,
 });
 
-const within = (ms, promise) =>
-  Promise.race([promise, new Promise((resolve) => setTimeout(resolve, ms, "").unref())]);
-
-// Before 2026.8 there is no hook for `exec`'s variables, and it ignores its own `env` unless it has
-// a host or is elevated. Only then does an allowlist apply, which a changed command would miss.
+// Tells a command its session before 2026.8, when there is no hook for `exec`'s variables.
+// `exec` heeds `env` only if it has a host or is elevated, so otherwise the command itself sets the
+// variable. Where `env` is heeded an allowlist may apply, which a changed command would not match.
 function withSession(config, agentId, params, session) {
   const own = config.agents?.list?.find(({ id }) => id.toLowerCase() === agentId);
   const hasHost = own?.tools?.exec?.host ?? config.tools?.exec?.host;
@@ -47,18 +45,31 @@ function withSession(config, agentId, params, session) {
 
 function register(api) {
   const program = new Program(api.rootDir ?? path.dirname(api.source), api.logger);
+  const replies = new Replies(api, program, shared);
   const [year, month] = api.runtime.version.split(".").map(Number);
   const isNew = year > 2026 || month >= 8;
 
-  // A fault of ours must never cost the chat its reply.
-  const on = (hook, handler) =>
-    api.on(hook, async (event, context) => {
+  // A fault of ours must never cost the chat its reply, or end the gateway.
+  function logged(name, handler) {
+    return async (...given) => {
       try {
-        return await handler(event, context);
+        return await handler(...given);
       } catch (error) {
-        api.logger.warn(`agent-todo: ${hook}: ${error.stack}`);
+        api.logger.warn(`agent-todo: ${name}: ${error.stack}`);
       }
-    });
+    };
+  }
+  const on = (hook, handler) => api.on(hook, logged(hook, handler));
+  const later = (ms, act) => setTimeout(logged("a timer", act), ms).unref();
+
+  // The person's message that a beginning turn answers, if it answers one.
+  function messageBehind(prompt, context, earlier) {
+    const { inputProvenance, runId, trigger } = context;
+    if (runId && runId === earlier?.runId) return earlier.message;
+    if (isResumed(context)) return shared.open.interrupted(program, context);
+    const isPersons = trigger === "user" && (inputProvenance?.kind ?? "external_user") === "external_user";
+    return isPersons ? shared.messages.behind(prompt, context) : undefined;
+  }
 
   async function command(chat, sender, text) {
     const said = await program.tell({ type: "command", chat, sender, text });
@@ -71,44 +82,26 @@ function register(api) {
     return within(ANSWER_DELAY_MS, program.tell({ type: "answer", chat, sender, task, text }));
   }
 
-  async function jobsOf(session) {
-    const file = () => path.join(api.runtime.state.resolveStateDir(), "cron", "jobs.json");
-    const stored = () => JSON.parse(fs.readFileSync(api.config.cron?.store ?? file(), "utf8")).jobs;
-    const jobs = await (async () => (await shared.cron?.()?.list()) ?? stored())().catch(() => []);
-    return jobs
-      .filter((job) => job.enabled && [job.sessionKey, job.owner?.sessionKey].includes(session))
-      .map(({ name, payload, schedule, state }) => ({
-        text: [name, payload?.message, payload?.text].filter(Boolean).join(" "),
-        at: (state?.nextRunAtMs ?? 0) / 1000,
-        repeats: schedule?.kind !== "at",
-      }));
-  }
-
-  function end(turn, ending) {
-    if (turn.receipt) return;
-    const { chat, session } = turn.message;
+  // From 2026.8 on, OpenClaw says when it has made its last attempt at a turn.
+  function settle({ runId, stream, data }) {
+    if (stream !== "lifecycle" || !data.executionSettled || data.stopReason === "restart") return;
+    const turn = [...shared.running.values()].find((each) => each.runId === runId);
+    if (!turn || !(turn.hasFailed || data.phase === "error")) return;
     turn.message.isAnswered = true;
-    turn.reply = turn.lastWords(ending);
-    const words = { reply: turn.reply, earlier: turn.earlierWords };
-    turn.receipt = within(REPLY_DELAY_MS, jobsOf(session)).then((jobs) =>
-      program.tell({ type: "reply", turn, ...words, covered: turn.isCovered, jobs: jobs || [] }),
-    );
-    shared.ended.add(turn);
-    turn.receipt.then((text) => {
-      const sendIfLeft = () =>
-        shared.ended.delete(turn) && text && program.tell({ type: "say", chat, session, text });
-      setTimeout(sendIfLeft, SEPARATE_RECEIPT_MS).unref();
-      if (isNew) shared.open.remove(program, turn.message);
+    const isStopped = data.aborted && !["timeout", "superseded"].includes(data.stopReason);
+    if (isStopped) replies.forget(turn);
+    else replies.giveUp(turn);
+  }
+
+  on("gateway_start", (_, context) => {
+    shared.cron = context.getCron;
+    later(isNew ? RESUMED_WITHIN_MS : RETRIED_WITHIN_MS, () => {
+      for (const message of shared.open.abandoned(program)) replies.giveUp(new Turn(message));
     });
-  }
+    shared.stopListening?.();
+    if (isNew) shared.stopListening = api.runtime.events.onAgentEvent(logged("agent event", settle));
+  });
 
-  async function withReceipt(turn, text) {
-    const receipt = await within(REPLY_DELAY_MS, turn.receipt);
-    if (!receipt || !shared.ended.delete(turn)) return undefined;
-    return `${text.replace(NOTHING_SCHEDULED, "")}\n\n${receipt}`;
-  }
-
-  on("gateway_start", (_, context) => void (shared.cron = context.getCron));
   on("message_received", (event, context) => void shared.messages.arrived(event, context));
 
   on("before_dispatch", async (event, context) => {
@@ -126,22 +119,20 @@ function register(api) {
   });
 
   on("before_prompt_build", async ({ prompt }, context) => {
-    const { sessionKey: session, inputProvenance, trigger } = context;
+    const session = context.sessionKey;
     if (!session) return undefined;
     shared.busy.add(session);
     if (isTaskSession(session)) return { toolsAllow: toolsAllowed(program, session) };
     const earlier = shared.running.get(session);
-    shared.running.delete(session);
+    const message = messageBehind(prompt, context, earlier);
+    if (earlier && earlier.message !== message) replies.giveUp(earlier);
     program.withdraw(session);
-    const isPersons = trigger === "user" && (inputProvenance?.kind ?? "external_user") === "external_user";
-    const message = isResumed(context)
-      ? shared.open.interrupted(program, context)
-      : isPersons && shared.messages.behind(prompt, context);
     if (!message) return undefined;
     // A turn begins again when a provider fails.
     const turn = earlier?.message === message ? earlier : new Turn(message, context.agentId);
     turn.runId = context.runId;
-    turn.isResumed = isResumed(context);
+    turn.isResumed ||= isResumed(context);
+    turn.hasFailed = false;
     shared.running.set(session, turn);
     turn.limits = sessionLimits(api, turn.agent, session, message.text);
 
@@ -163,7 +154,7 @@ function register(api) {
     const { message } = turn;
     const offered = toolsOffered(event) ?? null;
     turn.tools = turn.isResumed ? toolsOfResumed(api.config, message.turn.tools, offered) : offered;
-    if (isNew) shared.open.begin(program, message, { tools: turn.tools });
+    if (isNew) shared.open.begin(program, message, turn.note);
   });
 
   // Not through `on`: before 2026.8 a tool runs if its hook fails.
@@ -190,21 +181,26 @@ function register(api) {
     }
   });
 
-  on("after_tool_call", (event, { sessionKey }) => void shared.running.get(sessionKey)?.used(event));
+  on("after_tool_call", (event, { sessionKey }) => {
+    const turn = shared.running.get(sessionKey);
+    turn?.used(event);
+    if (turn?.sentWords) shared.open.begin(program, turn.message, turn.note);
+  });
 
+  // This ends one attempt. After a failure, OpenClaw may make another.
   on("agent_end", (event, { sessionKey }) => {
     shared.busy.delete(sessionKey);
     const turn = shared.running.get(sessionKey);
-    const last = lastMessage(event.messages);
     if (!turn) return;
-    if (!event.success || last?.stopReason === "error") {
-      // A gateway that is stopped aborts its turns, and resumes them when it is back.
-      if (isNew && last?.stopReason === "error") shared.open.remove(program, turn.message);
-      return;
-    }
-    shared.running.delete(sessionKey);
-    end(turn, endingOf(last));
-    program.withdraw(sessionKey);
+    const last = lastMessage(event.messages);
+    turn.hasFailed = !event.success || last?.stopReason === "error";
+    if (!turn.hasFailed) return replies.finish(turn, endingOf(last));
+    if (isNew) return;
+    if (!event.success && shared.messages.isStopped(turn.message)) return replies.forget(turn);
+    clearTimeout(turn.timer);
+    turn.timer = later(RETRIED_WITHIN_MS, () => {
+      if (turn.hasFailed && shared.running.get(sessionKey) === turn) replies.giveUp(turn);
+    });
   });
 
   if (isNew) {
@@ -212,7 +208,7 @@ function register(api) {
     on("reply_payload_sending", async ({ payload, kind, runId }) => {
       const turn = runId && [...shared.ended].find((ended) => ended.runId === runId);
       if (!turn || kind !== "final" || !payload.text || payload.isError) return undefined;
-      const text = await withReceipt(turn, payload.text);
+      const text = await replies.withReceipt(turn, payload.text);
       return text ? { payload: { ...payload, text } } : undefined;
     });
   } else {
@@ -220,7 +216,7 @@ function register(api) {
       const isItsReply = ({ message: { chat }, reply }) =>
         chat.channel === channelId && chat.to.endsWith(`:${to}`) && reply && content.startsWith(reply);
       const turn = [...shared.ended].find(isItsReply);
-      const text = turn && (await withReceipt(turn, content));
+      const text = turn && (await replies.withReceipt(turn, content));
       return text ? { content: text } : undefined;
     });
   }

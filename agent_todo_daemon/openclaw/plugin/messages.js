@@ -4,6 +4,7 @@
 import { digest } from "./program.js";
 
 const REMEMBERED = 500;
+const STOPS_WITHIN_MS = 10_000;
 
 // One chat has one id, in whichever form a hook or a command names it.
 export function chatOf(channel, account, to, thread) {
@@ -67,6 +68,13 @@ export class Messages {
   isAwaitingReply(session, withinMs) {
     const isRecent = (m) => Date.now() - m.at < withinMs && !m.text.startsWith("/");
     return this.#recent.some((m) => m.session === session && !m.isAnswered && isRecent(m));
+  }
+
+  // Whether a person has just stopped the turn for this message, as far as can be told before 2026.8.
+  // OpenClaw acts on "/stop" and its like before `before_dispatch`, so they are never given a session.
+  isStopped({ channel, at }) {
+    const since = Math.max(at, Date.now() - STOPS_WITHIN_MS);
+    return this.#recent.some((m) => m.channel === channel && !m.session && m.at >= since);
   }
 
   // A command that was typed as text came in as a message. One from a menu did not.

@@ -69,6 +69,13 @@ export class Program {
     return this.#read(`open-${digest(session)}.json`)?.messages ?? [];
   }
 
+  sessionsWithOpenMessages() {
+    const { chats } = this.installation;
+    const names = fs.existsSync(chats) ? fs.readdirSync(chats) : [];
+    const notes = names.filter((name) => /^open-\w+\.json$/.test(name)).map((name) => this.#read(name));
+    return notes.map((note) => note?.messages?.[0]?.session).filter(Boolean);
+  }
+
   // It never throws: the note matters only if the gateway ends, and the turn matters now.
   keepOpenMessages(session, messages) {
     const name = `open-${digest(session)}.json`;

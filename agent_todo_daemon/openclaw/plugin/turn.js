@@ -6,19 +6,34 @@ import { chatOf } from "./messages.js";
 const LONGEST_TEXT = 50_000;
 const ADDS_JOB = /\bopenclaw\s+(cron|automations)\s+(add|create)\b/;
 const SILENCE = /^\s*(NO_REPLY|HEARTBEAT_OK)?\s*$/;
+// OpenClaw sends the first of these that is not blank.
+const TEXT_PARAMS = ["message", "SendMessage", "content", "text", "caption"];
 
 export class Turn {
   id = randomBytes(8).toString("hex");
-  tools = null; // Unknown until the model is called.
-  limits = ["unknown"];
-  isCovered = false; // OpenClaw itself will come back to the chat.
+  tools; // Null until the model is called.
+  limits;
+  isCovered; // OpenClaw itself will come back to the chat.
   isResumed = false; // It began before the gateway restarted.
-  #sentByTool = []; // What the chat was sent since the last work.
-  #sentEarlier = [];
+  hasFailed = false; // Its last attempt did.
+  #sentByTool; // What the chat was sent since the last work.
+  #sentEarlier;
 
+  // A turn that a restart cut off goes on from its note, which is `message.turn`.
   constructor(message, agent) {
+    const note = message.turn ?? {};
     this.message = message;
-    this.agent = agent;
+    this.agent = agent ?? note.agent;
+    this.tools = note.tools ?? null;
+    this.limits = note.limits ?? ["unknown"];
+    this.isCovered = note.isCovered ?? false;
+    this.#sentByTool = note.sentByTool ?? [];
+    this.#sentEarlier = note.sentEarlier ?? [];
+  }
+
+  get note() {
+    const { agent, tools, limits, isCovered } = this;
+    return { agent, tools, limits, isCovered, sentByTool: this.#sentByTool, sentEarlier: this.#sentEarlier };
   }
 
   used({ toolName, params, result, error }) {
@@ -28,9 +43,14 @@ export class Turn {
     const addsJob = ["cron", "automations"].includes(toolName) && params.action === "add";
     const addsJobByShell = ADDS_JOB.test(params.command) && !exitCode;
     this.isCovered ||= addsJob || addsJobByShell || toolName === "sessions_spawn";
-    if (toolName === "message" && params.action === "react") return;
-    if (toolName === "message" && this.#isToOwnChat(params)) this.#sentByTool.push(params.message);
+    if (toolName === "message" && (params.action === "react" || params.dryRun)) return;
+    const sent = toolName === "message" && this.#textToOwnChat(params);
+    if (sent) this.#sentByTool.push(sent);
     else this.#sentEarlier.push(...this.#sentByTool.splice(0));
+  }
+
+  get sentWords() {
+    return [...this.#sentEarlier, ...this.#sentByTool].join("\n\n").slice(-LONGEST_TEXT);
   }
 
   // What the chat heard before further work, which may have kept a promise in it.
@@ -51,10 +71,12 @@ export class Turn {
     return { id, chat, agent, session, sender, sender_name: senderName, request, tools, limits };
   }
 
-  #isToOwnChat({ channel, target, to, message }) {
+  #textToOwnChat(params) {
     const { chat } = this.message;
-    const named = chatOf(channel ?? chat.channel, chat.account, `${target ?? to ?? chat.to}`, chat.thread);
-    return typeof message === "string" && named.id === chat.id;
+    const to = params.target || params.to || params.channelId || chat.to;
+    const named = chatOf(params.channel || chat.channel, chat.account, `${to}`, chat.thread);
+    if (named.id !== chat.id) return undefined;
+    return TEXT_PARAMS.map((name) => params[name]).find((text) => typeof text === "string" && text.trim());
   }
 }
 
