@@ -47,10 +47,3 @@ def rank_of(task: Task) -> int:
     if not made or made.microsecond or not 0 < made.timestamp() < _ONE_PRIORITY:
         return 0
     return PRIORITIES[::-1].index(task.priority) * _ONE_PRIORITY + int(made.timestamp())
-
-
-def copy_of(task: Task) -> Task:
-    """Return a shallow copy, which is still packed if the task is."""
-    if isinstance(task, PackedTask) and task.packed:
-        return PackedTask(task.packed, task.rank)
-    return Task(dict(task.stored))

@@ -25,11 +25,19 @@ DEEPEST_PLAN = 50
 _MOST_MATCHES = 5
 
 
+class _ChangeCount:
+    """The tasks refer to this and not to their queue, so that a queue is freed after its use."""
+
+    value = 0
+
+    def add_one(self) -> None:
+        self.value += 1
+
+
 class Queue:
     """The live tasks, oldest first.
 
-    `search_archive(field, start)` yields at least the old tasks whose field starts so. `changes`
-    grows whenever a field of a task is set, or a task is added.
+    `search_archive(field, start)` yields at least the old tasks whose field starts so.
     """
 
     def __init__(
@@ -41,15 +49,15 @@ class Queue:
         self.tasks = tasks
         self.is_paused = is_paused
         self.events: list[tuple[str, Task]] = []
-        self.changes = 0
         self.redrew_inbox = False
         self.lost: list[Task] = []  # Open tasks that went with a deleted `tasks.json`.
         self.left_out: Counter[str] = Counter()  # Finished tasks that were not read, by status.
         self._search_archive = search_archive
+        self._changes = _ChangeCount()
         self._open: tuple[int, list[Task]] = (-1, [])  # As of so many changes.
         self._by_id: dict[str, Task] = {}
         self._steps: dict[str, list[Task]] = {}
-        on_change = self._note_change
+        on_change = self._changes.add_one
         for task in tasks:
             task.on_change = on_change
             if isinstance(task, PackedTask):
@@ -59,8 +67,10 @@ class Queue:
             if parent_id := task.parent_id:
                 self._steps.setdefault(parent_id, []).append(task)
 
-    def _note_change(self) -> None:
-        self.changes += 1
+    @property
+    def changes(self) -> int:
+        """This grows whenever a field of a task is set, or a task is added."""
+        return self._changes.value
 
     def has(self, task_id: str) -> bool:
         return task_id in self._by_id
@@ -172,8 +182,8 @@ class Queue:
         self._by_id[task.id] = task
         if task.parent_id:
             self._steps.setdefault(task.parent_id, []).append(task)
-        task.on_change = self._note_change
-        self._note_change()
+        task.on_change = self._changes.add_one
+        self._changes.add_one()
 
     def move_under(self, task: Task, parent_id: str) -> None:
         if task in (siblings := self._steps.get(task.parent_id, [])):

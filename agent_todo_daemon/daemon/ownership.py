@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.instance import DAEMON_LOCK, HeldLock
-from agent_todo_daemon.core.backlog import copy_of
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.errors import Busy, Refused
@@ -44,10 +43,7 @@ class Ownership:
                 agent.store.keep_as_deleted(lost)
 
     def remember(self, queue: Queue) -> None:
-        # Copies, which do not keep the whole queue in memory.
-        self._open_tasks = [
-            copy_of(task) for task in queue.tasks if task.packed or not task.is_finished
-        ]
+        self._open_tasks = [task for task in queue.tasks if task.packed or not task.is_finished]
 
     def release(self) -> None:
         self._open_tasks = []
