@@ -39,7 +39,7 @@ class Gateway:
         self.model = model
         self.environment = environment(version, home)
         self._home = home
-        self._port = free_port()
+        self.port = free_port()
         self._process = None
         self._token = os.urandom(16).hex()
         self.agents = agents or {}
@@ -72,7 +72,7 @@ class Gateway:
             "gateway": {
                 "mode": "local",
                 "bind": "loopback",
-                "port": self._port,
+                "port": self.port,
                 "auth": {"mode": "token", "token": self._token},
                 "controlUi": {"enabled": False},
             },
@@ -133,7 +133,7 @@ class Gateway:
 
     def _is_ready(self):
         assert self._process.poll() is None, self.log
-        connection = http.client.HTTPConnection("127.0.0.1", self._port, timeout=5)
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=5)
         try:
             connection.request("GET", "/readyz")
             return connection.getresponse().status == 200

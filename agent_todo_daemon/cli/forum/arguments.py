@@ -154,9 +154,7 @@ def parse(argv: list[str]) -> tuple[Command, SimpleNamespace]:
         _overview().parse_args(["--help" if name == "help" else name])
         raise SystemExit(2)
     command = COMMANDS[name]
-    parser = Parser(
-        f"agent-forum {name}", description=command.summary, allow_abbrev=False
-    )
+    parser = Parser(f"agent-forum {name}", description=command.summary, allow_abbrev=False)
     parser.set_defaults(json=False, workspace="", agent="", config="")
     for flag, options in command.arguments:
         parser.add_argument(flag, **options)
