@@ -131,10 +131,12 @@ def decode_task(fields: Any) -> Task:
     return task
 
 
-def encode_queue(tasks: list[Task], other_keys: dict[str, Any], before: bytes = b"") -> bytes:
+def encode_queue(
+    tasks: list[Task], other_keys: dict[str, Any], before: bytes | None = None
+) -> bytes:
     """Write one task to a line: `indent` would give up the fast encoder.
 
-    `before` is the file that the tasks were read from, if they were.
+    `before` is the file that the tasks were read from, if that was done by its index.
     """
     head = to_bytes(_encode({"version": VERSION, **other_keys, "tasks": []}).removesuffix("]}"))
     fresh = {task: to_bytes(f"{_encode(task.stored)},\n") for task in tasks if not task.packed}
@@ -142,9 +144,9 @@ def encode_queue(tasks: list[Task], other_keys: dict[str, Any], before: bytes = 
     parts[-1] = parts[-1].removesuffix(b",\n")
     if not (ranks := backlog_ranks(tasks)):
         return b"".join([*parts, b"\n]}\n"])
-    values = values_at_most(before) + _count_values(b"".join([head, *fresh.values()]))
     parts += [_INDEX_START, json.dumps(ranks).encode(), _INDEX_VALUES]
-    if len(fresh) == len(tasks) or not before or values > MOST_VALUES:
+    values = values_at_most(before) + sum(map(_count_values, fresh.values())) if before else 0
+    if not 0 < values <= MOST_VALUES:
         values = sum(map(_count_values, parts))
     file = BytesIO()
     file.writelines([*parts, b"%d" % values])

@@ -77,7 +77,9 @@ class Store:
         is_same = not queue.changes and len(live) == len(queue.tasks)
         if is_same and (snapshot.is_indexed or not backlog_ranks(live)):
             return
-        data = encode_queue(live, snapshot.other_keys, snapshot.data or b"")
+        data = encode_queue(
+            live, snapshot.other_keys, snapshot.data if snapshot.is_indexed else None
+        )
         is_too_complex = values_at_most(data) > MOST_VALUES and has_too_many_values(data)
         if len(data) > LARGEST_QUEUE or is_too_complex:
             raise Refused(

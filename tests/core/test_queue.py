@@ -11,7 +11,8 @@ def test_a_task_does_not_keep_its_queue_in_memory():
     task = Task.new()
     gc.disable()
     try:
-        assert weakref.ref(Queue([task]))() is None
+        queue = weakref.ref(Queue([task]))
+        assert queue() is None
     finally:
         gc.enable()
 

@@ -141,7 +141,16 @@ SENT = "I'll look into it."
 SENDS = (uses("message", action="send", message=SENT), uses("read", path="log"))
 AT_WORK = (arrives("ann"), begins("ann"), offers("read"), *SENDS)
 MINUTES_PASS = ("minutes_pass", {}, {})
-STOP = ("message_received", {"content": "/stop"}, {"channelId": "telegram"})
+RESTARTS = (
+    ends("aborted"),
+    settles("end", aborted=True, stopReason="restart"),
+    ("gateway_start", {}, {}),
+)
+
+
+def stops(chat):
+    context = {"channelId": "telegram", "conversationId": chat}
+    return "message_received", {"content": "/stop"}, context
 
 
 def words_in(events):
@@ -157,7 +166,9 @@ def words_in(events):
         (NEW, [ends("aborted"), settles(aborted=True, stopReason="timeout")]),
         (NEW, [ends("aborted"), arrives("bob"), begins("bob")]),
         (OLD, [ends("error"), begins("ann", runId=None), ends("error"), MINUTES_PASS]),
+        (NEW, [*RESTARTS, MINUTES_PASS]),
         (OLD, [ends("aborted"), MINUTES_PASS]),
+        (OLD, [stops("bob"), ends("aborted"), MINUTES_PASS]),
         (OLD, [ends("error"), begins("", trigger="heartbeat"), MINUTES_PASS]),
     ],
 )
@@ -171,7 +182,7 @@ def test_what_a_turn_sent_before_it_failed_for_good_counts_once(plugin, version,
     [
         (NEW, [ends("error"), MINUTES_PASS, begins("ann")]),
         (NEW, [settles("end")]),
-        (NEW, [ends("aborted"), settles("end", aborted=True, stopReason="restart"), RESUMES]),
+        (NEW, [*RESTARTS, RESUMES, MINUTES_PASS]),
         (OLD, [ends("error"), begins("ann", runId=None), MINUTES_PASS]),
     ],
     ids=["retried", "its end is told late", "restarted within the process", "retried on the old"],
@@ -192,7 +203,7 @@ def test_a_second_attempt_is_not_taken_for_the_turn_of_a_later_message(plugin):
     ("version", "then"),
     [
         (NEW, [ends("aborted"), settles(aborted=True, stopReason="aborted")]),
-        (OLD, [STOP, ends("aborted")]),
+        (OLD, [stops("ann"), ends("aborted")]),
     ],
 )
 def test_a_turn_that_a_person_stopped_makes_no_task(plugin, version, then):

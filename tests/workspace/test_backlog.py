@@ -134,3 +134,15 @@ def test_a_long_queue_cannot_be_made_too_complex_to_read(long_queue, monkeypatch
         long_queue("note", "0001", "{" * 3)
     assert "would pass its limit" in long_queue("add", "{" * 100, status=1).err
     assert len(long_queue.stored) == LONG
+
+
+@pytest.mark.parametrize("options", [{}, {"indent": 2}])
+@pytest.mark.parametrize("values", [0, "many", None])
+def test_an_index_that_another_program_saved_is_not_trusted(long_queue, options, values):
+    document = json.loads(long_queue.tasks_file.read_bytes())
+    index = document.pop("backlog_index") | {"values_at_most": values}
+    document["backlog_index"] = dict(sorted(index.items()))
+    write(long_queue.tasks_file, json.dumps(document, **options) + "\n")
+    long_queue.add()
+    data = long_queue.tasks_file.read_bytes()
+    assert encoding.values_at_most(data) == data.count(b"[") + data.count(b"{")

@@ -95,7 +95,12 @@ function register(api) {
 
   on("gateway_start", (_, context) => {
     shared.cron = context.getCron;
+    // OpenClaw can restart within its process, and then the turns that it cut off are still here.
+    const cutOff = new Map([...shared.running.values()].map((turn) => [turn, turn.runId]));
     later(isNew ? RESUMED_WITHIN_MS : RETRIED_WITHIN_MS, () => {
+      for (const turn of shared.running.values()) {
+        if (turn.hasFailed && cutOff.has(turn) && cutOff.get(turn) === turn.runId) replies.giveUp(turn);
+      }
       for (const message of shared.open.abandoned(program)) replies.giveUp(new Turn(message));
     });
     shared.stopListening?.();

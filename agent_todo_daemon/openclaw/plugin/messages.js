@@ -72,9 +72,10 @@ export class Messages {
 
   // Whether a person has just stopped the turn for this message, as far as can be told before 2026.8.
   // OpenClaw acts on "/stop" and its like before `before_dispatch`, so they are never given a session.
-  isStopped({ channel, at }) {
+  isStopped({ chat, at }) {
     const since = Math.max(at, Date.now() - STOPS_WITHIN_MS);
-    return this.#recent.some((m) => m.channel === channel && !m.session && m.at >= since);
+    const isInChat = (m) => chatOf(m.channel, chat.account, `${m.to}`, m.thread).id === chat.id;
+    return this.#recent.some((m) => !m.session && m.at >= since && isInChat(m));
   }
 
   // A command that was typed as text came in as a message. One from a menu did not.
