@@ -9,7 +9,7 @@ from datetime import datetime
 from agent_todo_daemon.actions.search import Search, find_tasks, names_of
 from agent_todo_daemon.actions.timeline import Event, Timeline
 from agent_todo_daemon.agents.agent import Agent
-from agent_todo_daemon.core.clock import NEVER
+from agent_todo_daemon.core.clock import CLOCK_SLACK, LONG_AGO, NEVER
 from agent_todo_daemon.core.fields import read_time
 from agent_todo_daemon.core.handoff import COPIED
 from agent_todo_daemon.core.task import Run, Status, Task
@@ -74,8 +74,12 @@ def events_of(task: Task, agent_id: str, since: datetime) -> Iterator[Event]:
     ending = max(
         (n for n, e in enumerate(task.history) if e.get("event") == task.status), default=last
     )
+    before = LONG_AGO
     for number, entry in enumerate(task.history):
         at, event = read_time(str(entry.get("at"))), str(entry.get("event"))
+        if at and at < before and (before - at).total_seconds() < CLOCK_SLACK:
+            at = before  # It waited for the lock, which the earlier entry's writer held.
+        before = at or before
         if not at or at < since or event in _UNREMARKABLE or entry.get(COPIED):
             continue
         if (": " in event and not task.relayed) or (is_echo and event in _ENDINGS):

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 LONG_AGO = datetime(2, 1, 1, tzinfo=UTC)
 NEVER = datetime(9998, 1, 1, tzinfo=UTC)
 MINUTE, HOUR, DAY = 60, 3600, 86400
+CLOCK_SLACK = MINUTE  # `now` is read before the lock is waited for.
 _UNITS = ((DAY, "d"), (HOUR, "h"), (MINUTE, "m"), (1, "s"))
 
 

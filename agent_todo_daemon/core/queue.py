@@ -9,7 +9,7 @@ from itertools import filterfalse, islice
 from operator import attrgetter
 
 from agent_todo_daemon.core.backlog import PackedTask
-from agent_todo_daemon.core.clock import LONG_AGO, time_text
+from agent_todo_daemon.core.clock import LONG_AGO, exact_time_text
 from agent_todo_daemon.core.deliveries import owes_anything
 from agent_todo_daemon.core.task import Status, Task
 from agent_todo_daemon.errors import NotFound, Refused
@@ -196,7 +196,8 @@ class Queue:
         """Add an event to the task's history, and the task to the queue if it is not in it."""
         self.keep(task)
         task.updated_at = now
-        entry = {"at": time_text(now), "event": event} | ({"note": note} if note else {})
+        # A task starts in the second in which the last one ended, and `log` must keep that order.
+        entry = {"at": exact_time_text(now), "event": event} | ({"note": note} if note else {})
         task.history = [*task.history, entry][-HISTORY_KEPT:]
         task.revision += 1
         self.events.append((event, task))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import datetime
 
 from agent_todo_daemon.core import chains, deliveries, follow_ups, lifecycle, refusals, waits
-from agent_todo_daemon.core.clock import MINUTE, NEVER, after
+from agent_todo_daemon.core.clock import CLOCK_SLACK, MINUTE, NEVER, after
 from agent_todo_daemon.core.handoff import drop_if_never_due
 from agent_todo_daemon.core.leases import lease_end
 from agent_todo_daemon.core.policy import Policy
@@ -24,7 +24,6 @@ from agent_todo_daemon.errors import Refused
 from agent_todo_daemon.language import Phrase
 
 STALLED_AFTER = 10 * MINUTE
-_CLOCK_SLACK = MINUTE  # `now` is read before the lock is waited for.
 
 
 def settle(queue: Queue, policy: Policy, now: datetime) -> None:
@@ -160,7 +159,7 @@ def _keep_one_running(queue: Queue, now: datetime) -> None:
         one_is_running = True
         began = task.lease_began_at
         # A clock that was set back must not add its error to the lease.
-        is_in_the_future = began and task.is_started and began > after(now, _CLOCK_SLACK)
+        is_in_the_future = began and task.is_started and began > after(now, CLOCK_SLACK)
         if is_in_the_future or not (began or task.passed_over_at):
             task.lease_began_at = now
 

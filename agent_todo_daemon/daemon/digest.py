@@ -30,7 +30,7 @@ class Digest:
         first = next(iter(self._reconcilers), None)
         if not (settings.digest and settings.alerts and first):
             return
-        now = int(time.time()) - _TIME_TO_SAVE * (not context.is_once)  # Whole, as in histories.
+        now = int(time.time()) - _TIME_TO_SAVE * (not context.is_once)
         self._since = self._since or last_digest(registry.origin.settings)
         if self._since is None or self._since > now + _TIME_TO_SAVE:
             self._save(now)

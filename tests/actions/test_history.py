@@ -9,7 +9,8 @@ from agent_todo_daemon.actions.history import newest_entries, sum_by_day
 from agent_todo_daemon.actions.search import Search
 from agent_todo_daemon.agents.agent import Agent
 from tests.support.archive import finished, write_archive
-from tests.support.home import write
+from tests.support.home import todo, wait_for, write
+from tests.support.limits import script
 from tests.support.runs import loaded_config
 
 NOW = datetime.now(UTC).replace(microsecond=0)
@@ -42,6 +43,32 @@ def test_pages_hold_each_event_once_and_in_order_however_the_archive_is_ordered(
         places += [entry.place for entry in page]
     assert places == sorted(set(places), reverse=True)
     assert len(places) == 2 * 40 * 2
+
+
+def test_quick_tasks_are_listed_in_the_order_in_which_they_ran(home):
+    (ws,) = home.agents("one")
+    titles = ["urgent", "high", "normal", "low"]
+    for title in reversed(titles):
+        ws.add(title, "--priority", title)
+    home.settings(f"defaults: {{run: [{script(home, 'agent', 'echo TASK_DONE')}]}}")
+    home.daemon()
+    wait_for(lambda: all(task["status"] == "done" for task in ws.stored))
+    ran = [(title, event) for title in titles for event in ("started", "done")]
+    assert [(e["title"], e["event"]) for e in todo("log", "--json").json][4:] == ran
+    entries = newest_entries(fleet(), Search(), 8, None, datetime.now(UTC))
+    assert [(entry.event.title, entry.event.event) for entry in reversed(entries)] == ran
+
+
+def test_a_change_that_waited_for_the_lock_is_listed_after_the_one_it_waited_for(home):
+    (ws,) = home.agents("one")
+    times = {"added": 0, "blocked": 900, "unblocked": 700}
+    history = [
+        {"at": (NOW + timedelta(seconds=-5, milliseconds=late)).isoformat(), "event": event}
+        for event, late in times.items()
+    ]
+    ws.amend(ws.add(), history=history)
+    assert [e["event"] for e in todo("log", "--json").json] == list(times)
+    assert [event for _, event in reversed(found())] == list(times)
 
 
 @pytest.mark.parametrize("escapes", [False, True])
