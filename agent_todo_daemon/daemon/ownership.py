@@ -43,7 +43,9 @@ class Ownership:
                 agent.store.keep_as_deleted(lost)
 
     def remember(self, queue: Queue) -> None:
-        self._open_tasks = [task for task in queue.tasks if task.packed or not task.is_finished]
+        # If the folder went during the pass, this queue may be a new and empty one.
+        lost = [] if self.is_held else [t for t in self._open_tasks if not queue.has(t.id)]
+        self._open_tasks = lost + [t for t in queue.tasks if t.packed or not t.is_finished]
 
     def release(self) -> None:
         self._open_tasks = []

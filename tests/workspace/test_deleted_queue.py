@@ -2,7 +2,11 @@
 
 import pytest
 
+from agent_todo_daemon.actions.transaction import transaction
+from agent_todo_daemon.agents.agent import Agent
+from agent_todo_daemon.daemon.ownership import Ownership
 from tests.support.home import todo, wait_for
+from tests.support.runs import loaded_config
 from tests.support.webhook import Webhook
 
 
@@ -52,3 +56,32 @@ def test_the_daemon_alerts_and_repair_restores(home, what):
         home.stop_daemons()
     todo("doctor", "--repair")
     assert titles(coder) == ["Precious"]
+
+
+@pytest.mark.parametrize("moment", ["before the read", "after the read"])
+def test_a_folder_that_is_deleted_in_the_middle_of_a_pass_is_restored(home, moment):
+    (coder,) = home.agents("coder")
+    coder.add("Precious")
+    finished = coder.add("Finished")
+    registry = loaded_config().registry
+    agent = Agent(registry, registry.find("coder"), lambda _: None)
+    ownership = Ownership(agent)
+
+    def make_pass(deleting=None):
+        ownership.take(agent)
+        if deleting == "before the read":
+            coder.data.rename(home.path / "trash")
+        with transaction(agent, agent.now()) as queue:
+            pass
+        if deleting == "after the read":
+            coder.data.rename(home.path / "trash")
+        ownership.remember(queue)
+
+    make_pass()
+    coder("done", finished)
+    make_pass(deleting=moment)
+    make_pass()
+    ownership.release()
+    todo("doctor", "--repair")
+    # The daemon restores what it last saw open.
+    assert titles(coder) == (["Finished"] if moment == "before the read" else []) + ["Precious"]
