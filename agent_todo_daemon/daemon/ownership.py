@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
+
 from agent_todo_daemon.agents.agent import Agent
 from agent_todo_daemon.agents.instance import DAEMON_LOCK, HeldLock
 from agent_todo_daemon.core.queue import Queue
 from agent_todo_daemon.core.task import Task
 from agent_todo_daemon.errors import Busy, Refused
+from agent_todo_daemon.workspace.files import TASKS
 
 
 class ServedElsewhere(Refused):
@@ -18,6 +21,7 @@ class Ownership:
 
     def __init__(self, agent: Agent) -> None:
         self._lock = HeldLock(agent.files, DAEMON_LOCK)
+        self._tasks_file = agent.files.path(TASKS)
         self._open_tasks: list[Task] = []
 
     @property
@@ -43,9 +47,12 @@ class Ownership:
                 agent.store.keep_as_deleted(lost)
 
     def remember(self, queue: Queue) -> None:
-        # If the folder went during the pass, this queue may be a new and empty one.
-        lost = [] if self.is_held else [t for t in self._open_tasks if not queue.has(t.id)]
-        self._open_tasks = lost + [t for t in queue.tasks if t.packed or not t.is_finished]
+        # If the folder is being deleted, this queue may be a new and empty one.
+        is_going = not self.is_held or not os.path.lexists(self._tasks_file)
+        known = [*(self._open_tasks if is_going else ()), *queue.lost]
+        lost = {task.id: task for task in known if not queue.has(task.id)}
+        still_open = (task for task in queue.tasks if task.packed or not task.is_finished)
+        self._open_tasks = [*lost.values(), *still_open]
 
     def release(self) -> None:
         self._open_tasks = []

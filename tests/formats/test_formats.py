@@ -39,6 +39,13 @@ def test_a_queue_and_its_archive(home, clock):
             assert task[name] == stored[task["id"]].get(name, task[name])
 
 
+def test_histories_with_milliseconds(home):
+    (coder,) = home.agents("coder")
+    write(coder.tasks_file, (HERE / "tasks-exact-times.json").read_bytes())
+    log = [(e["title"], e["event"]) for e in todo("log", "--json", "--since", "2026-01-01").json]
+    assert log[2:] == [(t, event) for t in ("Sooner", "Later") for event in ("started", "done")]
+
+
 def test_the_daemons_state(home):
     state, settings = home.path / ".local/state/agent-todo", str(home.settings_file)
     home.settings("relay: {url: 'nats://127.0.0.1:1'}")

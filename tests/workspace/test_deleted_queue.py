@@ -1,5 +1,7 @@
 """A queue that vanishes with open tasks is reported like a damaged one, and can be brought back."""
 
+import shutil
+
 import pytest
 
 from agent_todo_daemon.actions.transaction import transaction
@@ -58,30 +60,37 @@ def test_the_daemon_alerts_and_repair_restores(home, what):
     assert titles(coder) == ["Precious"]
 
 
-@pytest.mark.parametrize("moment", ["before the read", "after the read"])
-def test_a_folder_that_is_deleted_in_the_middle_of_a_pass_is_restored(home, moment):
+@pytest.mark.parametrize("is_before_the_read", [True, False])
+@pytest.mark.parametrize("gone_first", ["", "tasks.json", "tasks.json tasks.last-good.json"])
+def test_a_folder_that_is_deleted_during_a_pass_is_restored(home, gone_first, is_before_the_read):
+    """`rm -r` takes the files one by one, so a pass can find any of them gone."""
     (coder,) = home.agents("coder")
     coder.add("Precious")
-    finished = coder.add("Finished")
+    coder("done", coder.add("Finished"))
     registry = loaded_config().registry
     agent = Agent(registry, registry.find("coder"), lambda _: None)
     ownership = Ownership(agent)
 
-    def make_pass(deleting=None):
+    def delete():
+        for name in gone_first.split():
+            (coder.data / name).unlink()
+        if not gone_first:
+            shutil.rmtree(coder.data)
+
+    def make_pass(is_deleting=False):
         ownership.take(agent)
-        if deleting == "before the read":
-            coder.data.rename(home.path / "trash")
+        if is_deleting and is_before_the_read:
+            delete()
         with transaction(agent, agent.now()) as queue:
             pass
-        if deleting == "after the read":
-            coder.data.rename(home.path / "trash")
+        if is_deleting and not is_before_the_read:
+            delete()
         ownership.remember(queue)
 
     make_pass()
-    coder("done", finished)
-    make_pass(deleting=moment)
+    make_pass(is_deleting=True)
+    shutil.rmtree(coder.data, ignore_errors=True)
     make_pass()
     ownership.release()
     todo("doctor", "--repair")
-    # The daemon restores what it last saw open.
-    assert titles(coder) == (["Finished"] if moment == "before the read" else []) + ["Precious"]
+    assert titles(coder) == ["Precious"]
