@@ -65,6 +65,23 @@ def test_the_tokens_of_a_turn_that_goes_on_and_on_are_reported_meanwhile(runs, g
     wait_for(lambda: Activity(used_tool=True, tokens=500) in watched.events, 60)
 
 
+def test_calls_that_end_while_tokens_are_being_counted_are_counted_next(home, runs, gateway):
+    quick, stall, go = Exec("true", tokens=100), Stall("Finished."), home.path / "go"
+    held = Exec(f"while [ ! -e {go} ]; do sleep 0.01; done", tokens=100)
+    gateway.script(*[quick] * 5, held, *[quick] * 4, stall)
+    read = gateway.answers["sessions.get"]
+
+    def read_slowly(params):
+        transcript = read(params)
+        go.touch()
+        wait_for(stall.reached.is_set)
+        return transcript
+
+    gateway.answers["sessions.get"] = read_slowly
+    watched = runs.start()
+    wait_for(lambda: Activity(used_tool=True, tokens=1000) in watched.events)
+
+
 def test_a_fault_of_ours_ends_the_run_and_shows_no_values(runs, gateway, monkeypatch, caplog):
     monkeypatch.setattr(run, "read_answer", lambda _: {}[gateway.token])
     assert runs.start().end() == Ended(Ending.LOST, error="Unexpected KeyError")

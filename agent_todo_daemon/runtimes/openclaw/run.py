@@ -143,8 +143,8 @@ class OpenClawRun:
             if ended := self._take_answer():
                 return ended
             if self._coming and not self._is_stopping:
+                await self._count_tokens()  # First, as its signal may just have been cleared.
                 await self._changed.wait()
-                await self._count_tokens()
                 continue
             is_going = False
             if self._is_stopping and not was_stopping and not self._request.spared():
