@@ -85,9 +85,13 @@ class Queue:
 
     def unfinished(self) -> list[Task]:
         """As `active`, but without the finished tasks, which are most of a usual queue."""
+        return list(filterfalse(attrgetter("packed"), self.all_open()))
+
+    def all_open(self) -> Iterator[Task]:
+        """Yield the unfinished tasks and the backlog, which stays packed."""
         if self._open[0] != self.changes:
             self._open = self.changes, [t for t in self.tasks if t.packed or not t.is_finished]
-        return list(filterfalse(attrgetter("packed"), self._open[1]))
+        return iter(self._open[1])
 
     def backlog(self) -> list[Task]:
         """Return the tasks that are still packed, in the order in which they would be taken."""

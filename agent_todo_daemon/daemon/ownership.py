@@ -51,8 +51,7 @@ class Ownership:
         is_going = not self.is_held or not os.path.lexists(self._tasks_file)
         known = [*(self._open_tasks if is_going else ()), *queue.lost]
         lost = {task.id: task for task in known if not queue.has(task.id)}
-        still_open = (task for task in queue.tasks if task.packed or not task.is_finished)
-        self._open_tasks = [*lost.values(), *still_open]
+        self._open_tasks = [*lost.values(), *queue.all_open()]
 
     def release(self) -> None:
         self._open_tasks = []
